@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from fractions import Fraction
 
 import pytest
@@ -93,6 +94,31 @@ def test_decimals_and_quotients_mean_what_they_spell():
     assert chance("result / 3 == 1/3", exact) == Fraction(1, 2)
     rounded = finite({0.1: 1, 1 / 3: 1, 1.0: 2}, exact=True, method="")
     assert chance("result <= 0.1", rounded) == chance("result == 1/3", rounded) == Fraction(1, 4)
+
+
+@dataclass(frozen=True)
+class Share:
+    size: float
+
+
+@pytest.mark.parametrize(
+    ("condition", "outcome"),
+    [
+        ("result.size == 0.1", Share(0.1)),
+        ("result.size in (0.1, 0.2)", Share(0.1)),
+        ("result.size <= 1/3 <= result.size", Share(1 / 3)),
+        ("result[0] == 1/3", (Fraction(1, 3), 0.1)),
+        ("result == (1/3, 0.1)", (Fraction(1, 3), 0.1)),
+        ("float(result) <= 0.1", Fraction(1, 10)),
+        ("result == 10**-1", Fraction(1, 10)),
+        ("result == 2**-60", Fraction(1, 2**60)),
+        ("result == weights[0]", Fraction(1, 10)),
+        ("result == third", 1 / 3),
+        ("result == 0.1 + 0.2 != 0.3", 0.1 + 0.2),
+    ],
+)
+def test_a_float_and_a_fraction_that_say_the_same_are_equal(condition, outcome):
+    assert Question(condition, {"weights": [0.1], "third": Fraction(1, 3)}).holds(outcome)
 
 
 def test_any_expression_may_be_used_and_result_is_always_the_outcome():

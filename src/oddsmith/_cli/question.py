@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from oddsmith._errors import GameError, InexactError
+from oddsmith._results.numbers import as_float
 from oddsmith._results.rest import Rest, Span
 from oddsmith._rules.signature import near_match
 
@@ -39,7 +40,8 @@ class Question:
 
     def holds(self, outcome: Any) -> bool:
         """Whether the condition is true of one outcome."""
-        condition = self._on_floats if _has_float(outcome) else self._on_others
+        kinds = _kinds(outcome)
+        condition = self._on_floats if float in kinds and Fraction not in kinds else self._on_others
         try:
             return bool(condition(outcome))
         except Exception as error:
@@ -99,7 +101,7 @@ class Question:
         if any(map(_is_result, ast.walk(node))):
             return None
         try:
-            value = self._function(node, exactly=True)(None)
+            value = _side(self._function(node, exactly=True)(None))
             numbers = value if several else [value]
             if len(numbers) <= 1000 and all(isinstance(x, int | float | Fraction) for x in numbers):
                 return set(map(Fraction, numbers))
@@ -108,11 +110,11 @@ class Question:
         return None
 
     def _function(self, body: ast.expr, *, exactly: bool) -> Callable[[Any], Any]:
-        names = dict(self._names)
+        convert = _spelt if exactly else _rounded
+        names = {name: convert(value) for name, value in self._names.items()}
         if exactly:
             body = _Exactly().visit(copy.deepcopy(body))
-            names = {name: _spelt(value) for name, value in names.items()}
-            names |= {"_spelt": _spelt, "_divide": _divide}
+            names |= {"_spelt": _spelt, "_divide": _divide, "_side": _side}
         tree: Any = ast.parse("lambda result: None", mode="eval")
         tree.body.body = body
         function: Callable[[Any], Any] = eval(
@@ -149,6 +151,14 @@ class _Exactly(ast.NodeTransformer):
         self.generic_visit(node)
         return _call("_divide", node.left, node.right) if isinstance(node.op, ast.Div) else node
 
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        # A float can still turn up, as in `float(result) <= 0.1` or `result.share == 0.1`.
+        self.generic_visit(node)
+        if not any(isinstance(test, ast.Is | ast.IsNot) for test in node.ops):
+            node.left = _call("_side", node.left)
+            node.comparators = [_call("_side", side) for side in node.comparators]
+        return node
+
 
 def _call(name: str, *args: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(name, ast.Load()), list(args), [])
@@ -156,6 +166,21 @@ def _call(name: str, *args: ast.expr) -> ast.Call:
 
 def _spelt(value: Any) -> Any:
     return Fraction(repr(value)) if type(value) is float and math.isfinite(value) else value
+
+
+def _rounded(value: Any) -> Any:
+    return as_float(value) if isinstance(value, Fraction) else value
+
+
+def _side(value: Any) -> Any:
+    """One side of a comparison, with each float as the plainest fraction that rounds to it."""
+    for kind in (tuple, list, set, frozenset):
+        if isinstance(value, kind):
+            return kind(map(_side, value))
+    if not isinstance(value, float) or not math.isfinite(value):
+        return value
+    decimal, binary = Fraction(f"{value:.15g}"), Fraction(value)
+    return next(x for x in (decimal, binary.limit_denominator(), binary) if as_float(x) == value)
 
 
 def _divide(a: Any, b: Any) -> Any:
@@ -166,7 +191,8 @@ def _is_result(node: ast.AST) -> bool:
     return isinstance(node, ast.Name) and node.id == "result"
 
 
-def _has_float(outcome: object) -> bool:
+def _kinds(outcome: object) -> set[type]:
+    """The types of an outcome's parts."""
     if isinstance(outcome, tuple | frozenset):
-        return any(map(_has_float, outcome))
-    return isinstance(outcome, float)
+        return set().union(*map(_kinds, outcome))
+    return {float if isinstance(outcome, float) else type(outcome)}
