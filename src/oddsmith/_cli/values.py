@@ -63,8 +63,14 @@ def parse_value(text: str) -> Any:
     >>> parse_value("[1/2, TRUE, lru]"), parse_value("1e3"), parse_value("H T")
     ([Fraction(1, 2), True, 'lru'], 1000.0, 'H T')
     """
+    source = text.strip()
+    if source.isidentifier():  # Python's parser would respell some letters, such as µ.
+        return _WORDS.get(source.lower(), source)
     try:
-        return _evaluate(ast.parse(text.strip(), mode="eval").body)
+        node = ast.parse(source, mode="eval").body
+        if b"#" in source.encode().splitlines()[-1][node.end_col_offset :]:
+            raise ValueError("the # of C# starts no comment")
+        return _evaluate(node)
     except ZeroDivisionError:
         raise GameError("it divides by zero.") from None
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
