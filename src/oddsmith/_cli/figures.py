@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -23,7 +24,7 @@ class Bounded:
     low: Number
     high: Number
     explored: Number | None
-    """The same figure over the plays explored."""
+    """The same figure over the plays explored, if they give one."""
     unexplored: Number
     """The probability of the other plays."""
 
@@ -37,8 +38,9 @@ def measure(query: Callable[[Distribution], Number], distribution: Distribution)
     try:
         return query(distribution)
     except InexactError as error:
-        explored = distribution._explored()
-        so_far = query(explored) if len(explored) else None
+        so_far = None
+        with suppress(InexactError):
+            so_far = query(distribution._explored())
         return Bounded(error.low, error.high, so_far, distribution._unexplored())
 
 

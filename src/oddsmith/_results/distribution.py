@@ -8,10 +8,9 @@ from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from oddsmith._errors import GameError, InexactError, LimitError, OddsmithError
 from oddsmith._results import moments, text
+from oddsmith._results.arguments import require_function, unwrapped
 from oddsmith._results.numbers import Number, as_float, is_finite, meant, square_root
 from oddsmith._results.rest import Rest, Span
 from oddsmith._results.views import View, view
@@ -79,11 +78,21 @@ class Distribution(Mapping[Any, Number]):
     def standard_deviation(self) -> float:
         """The square root of the variance, always as a float."""
         try:
-            return square_root(self.variance())
+            variance = self.variance()
         except InexactError as error:
+            if error.low < 0:  # Floats could not bound it, which the error says better.
+                raise
             low = math.nextafter(square_root(error.low) * (1 - 1e-15), 0)
             high = square_root(error.high) * (1 + 1e-15)
             raise inexact("The standard deviation", low, high) from None
+        # A variance that no float can hold may have a root that one can.
+        if isinstance(variance, float) and (variance < 1e-300 or variance == math.inf):
+            if not self._weights.rests:
+                return square_root(moments.unrounded_variance(self._weights))
+            if variance == math.inf:
+                message = "The standard deviation is over 1e154, and floats cannot find it."
+                raise InexactError(f"{message} Use exact=True.", 1e154, math.inf)
+        return square_root(variance)
 
     def median(self) -> Any:
         """`quantile(1/2)`, which is the lower of two middle outcomes."""
@@ -95,7 +104,7 @@ class Distribution(Mapping[Any, Number]):
 
     def quantile(self, q: Number) -> Any:
         """The least outcome whose `cdf` reaches `q`, which is from 0 to 1."""
-        q = _plain(q)
+        q = unwrapped(q)
         if not isinstance(q, int | float | Fraction) or not 0 <= q <= 1:
             raise OddsmithError(
                 f"A quantile needs a number from 0 to 1, such as 0.95, not {text.literal(q)}."
@@ -104,25 +113,25 @@ class Distribution(Mapping[Any, Number]):
 
     def cdf(self, x: Any) -> Number:
         """The probability of an outcome of `x` or less."""
-        x = _plain(x)
+        x = unwrapped(x)
         if x != x:
             raise OddsmithError("cdf() needs a value to compare the outcomes with, not NaN.")
         return self._settle(f"The chance of {text.literal(x)} or less", self._weights.at_most(x))
 
     def probability(self, predicate: Callable[[Any], object]) -> Number:
         """The probability of an outcome for which `predicate` is true."""
-        _require_function(predicate, "probability")
+        require_function(predicate, "probability")
         weights = self._weights
         weight = weights.add(w for outcome, w in weights.known.items() if predicate(outcome))
         return self._settle("That probability", weights.bounds(weight, lambda rest: None))
 
     def map(self, f: Callable[[Any], Hashable]) -> "Distribution":
         """The distribution of `f(outcome)`."""
-        _require_function(f, "map")
+        require_function(f, "map")
         weights = self._weights
         groups: dict[Hashable, list[Any]] = {}
         for outcome, weight in weights.known.items():
-            image = _plain(f(outcome))
+            image = unwrapped(f(outcome))
             try:
                 groups.setdefault(image, []).append(weight)
             except TypeError:
@@ -136,7 +145,7 @@ class Distribution(Mapping[Any, Number]):
 
     def given(self, predicate: Callable[[Any], object]) -> "Distribution":
         """The distribution among the outcomes for which `predicate` is true."""
-        _require_function(predicate, "given")
+        require_function(predicate, "given")
         weights = self._weights
         known = {outcome: w for outcome, w in weights.known.items() if predicate(outcome)}
         if not known and weights.rests:
@@ -155,7 +164,7 @@ class Distribution(Mapping[Any, Number]):
         return plot_distribution(self)
 
     def __getitem__(self, outcome: Any) -> Number:
-        outcome, weights = _plain(outcome), self._weights
+        outcome, weights = unwrapped(outcome), self._weights
         if outcome in weights.listed:
             return weights.share(weights.listed[outcome])
         if outcome not in weights.known and not any(r.may_hold(outcome) for r in weights.rests):
@@ -163,7 +172,7 @@ class Distribution(Mapping[Any, Number]):
         return self._settle(f"The chance of {text.literal(outcome)}", weights.of(outcome))
 
     def __contains__(self, outcome: object) -> bool:
-        outcome, weights = _plain(outcome), self._weights
+        outcome, weights = unwrapped(outcome), self._weights
         if outcome in weights.known:
             return True
         if any(rest.may_hold(outcome) for rest in weights.rests):
@@ -347,24 +356,12 @@ def truncated(
     return _made(weights, exact, method, mean, variance)
 
 
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _require_function(value: object, query: str) -> None:
-    if not callable(value):
-        raise OddsmithError(
-            f"{query}() needs a function of the outcome, such as `lambda x: x > 3`, "
-            f"not {text.literal(value)}."
-        )
-
-
 def _checked(weights: object) -> dict[Hashable, Any]:
     if not isinstance(weights, Mapping):
         raise OddsmithError(
             f"A Distribution needs a dict of outcome to weight, not a {type(weights).__name__}."
         )
-    checked = {_plain(outcome): _plain(weight) for outcome, weight in weights.items()}
+    checked = {unwrapped(outcome): unwrapped(weight) for outcome, weight in weights.items()}
     for outcome, weight in checked.items():
         if not isinstance(weight, int | float | Fraction) or not is_finite(weight) or weight < 0:
             raise OddsmithError(

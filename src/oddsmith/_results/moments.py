@@ -55,6 +55,12 @@ def variance(weights: Weights) -> Bounds:
     return _answer(low, squares / sure, true)
 
 
+def unrounded_variance(weights: Weights) -> Number:
+    """The variance of the explored plays, at any size. It is no truer than their weights."""
+    values, _ = _numbers(weights, "variance")
+    return _explored(weights, values, spread=True)[2] if all(map(is_finite, values)) else math.nan
+
+
 def _answer(low: Number, high: Number, true: bool) -> Bounds:
     return (low, high) if true else (as_float(low), as_float(high))
 
@@ -106,7 +112,7 @@ def _explored(
             )
         try:
             return weight, *_in_floats(each, values, spread)
-        except (OverflowError, ValueError):
+        except (ArithmeticError, ValueError):
             each, _ = over_one_denominator([Fraction(w) for w in each])
     tops, bottom = over_one_denominator([Fraction(v) if type(v) is float else v for v in values])
     total = sum(each)
@@ -123,6 +129,8 @@ def _in_floats(
     # Measuring from the likeliest outcome keeps the digits of outcomes such as 10**18 + 1.
     origin = values[each.index(max(each))]
     gaps = [float(value - origin) for value in values]
+    if spread and 0 < max(map(abs, gaps)) < 1e-100:
+        raise FloatingPointError("the squares would underflow")
     total = math.fsum(each)
     shift = math.fsum(w / total * gap for w, gap in zip(each, gaps))
     square = math.fsum(w / total * (gap - shift) ** 2 for w, gap in zip(each, gaps) if spread)

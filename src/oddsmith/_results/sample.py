@@ -16,12 +16,12 @@ import numpy as np
 
 from oddsmith._errors import GameError, OddsmithError
 from oddsmith._results import intervals, text
+from oddsmith._results.arguments import require_function, unwrapped
+from oddsmith._results.distribution import Distribution, finite
 from oddsmith._results.intervals import Estimate, Interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from oddsmith._results.distribution import Distribution
 
 Strata = list[tuple[Any, int]]
 
@@ -141,8 +141,8 @@ class Sample(Mapping[Any, float]):
 
     def map(self, f: Callable[[Any], Hashable]) -> "Sample":
         """The sample of `f(outcome)`."""
-        _require_function(f, "map")
-        images = [(_plain(f(outcome)), count) for outcome, count in self._pairs]
+        require_function(f, "map")
+        images = [(unwrapped(f(outcome)), count) for outcome, count in self._pairs]
         try:
             return self._derived(images)
         except TypeError as error:
@@ -152,7 +152,7 @@ class Sample(Mapping[Any, float]):
 
     def given(self, predicate: Callable[[Any], object]) -> "Sample":
         """The plays with an outcome for which `predicate` is true. `runs` stays as it was."""
-        _require_function(predicate, "given")
+        require_function(predicate, "given")
         passed = [(outcome, count) for outcome, count in self._pairs if predicate(outcome)]
         if not passed:
             raise GameError(
@@ -223,9 +223,7 @@ class Sample(Mapping[Any, float]):
         return sampled(dict(counts), self.runs, self.seed, self.method, strata)
 
     @cached_property
-    def _shares(self) -> "Distribution":
-        from oddsmith._results.distribution import finite
-
+    def _shares(self) -> Distribution:
         return finite(self._counts, exact=False, method=self.method)
 
     @cached_property
@@ -252,7 +250,8 @@ class Sample(Mapping[Any, float]):
         outcomes, counts = (list(map(operator.itemgetter(i), self._pairs)) for i in (0, 1))
         values, shares = np.array(outcomes, float), np.array(counts, float) / self.kept
         if not np.isfinite(values).all():
-            return _Moments(sum(values[np.isinf(values)].tolist()), math.inf, 0, self.kept)
+            mean = sum(values[~np.isfinite(values)].tolist())
+            return _Moments(mean, abs(mean), 0, self.kept)
         if whole:  # Integers may differ by less than a float can show.
             total = sum(outcome * count for outcome, count in self._pairs)
             mean = total / self.kept
@@ -295,15 +294,3 @@ def sampled(
         _counts=counts, _runs=runs, _seed=seed, _method=method, _strata=strata, _sums=sums
     )
     return made
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _require_function(value: object, query: str) -> None:
-    if not callable(value):
-        raise OddsmithError(
-            f"{query}() needs a function of the outcome, such as `lambda x: x > 3`, "
-            f"not {text.literal(value)}."
-        )

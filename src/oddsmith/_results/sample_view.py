@@ -9,7 +9,7 @@ from typing import Any
 from oddsmith._results import intervals, text
 from oddsmith._results.intervals import Estimate
 from oddsmith._results.sample import Sample
-from oddsmith._results.views import View, _label
+from oddsmith._results.views import View, row_label
 
 _MOST_ROWS = 30
 _THIN_END = 0.002
@@ -69,12 +69,12 @@ def chance(count: int, plays: int) -> str:
 def grouped(weights: Mapping[Any, float]) -> list[Row]:
     """At most about 30 rows: equal ranges of numbers, or the likeliest of other outcomes."""
     if len(weights) <= _MOST_ROWS:
-        return [(_label(outcome), [outcome]) for outcome in weights]
+        return [(row_label(outcome), [outcome]) for outcome in weights]
     if all(isinstance(x, int | float | Fraction) and -1e300 < x < 1e300 for x in weights):
         return _ranges(sorted(weights), weights)
     likeliest = set(sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_ROWS])
     others = [outcome for outcome in weights if outcome not in likeliest]
-    rows = [(_label(outcome), [outcome]) for outcome in weights if outcome in likeliest]
+    rows = [(row_label(outcome), [outcome]) for outcome in weights if outcome in likeliest]
     return [*rows, (f"{len(others):,} more", others)]
 
 
@@ -105,7 +105,7 @@ def _ranges(outcomes: list[Any], weights: Mapping[Any, float]) -> list[Row]:
         if not whole:
             return f"{start} to {stop}"
         ends = range(int(at * step + outcomes[0] % unit), int((at + 1) * step), unit)
-        return " to ".join(map(_label, dict.fromkeys([ends[0], ends[-1]])))
+        return " to ".join(map(row_label, dict.fromkeys([ends[0], ends[-1]])))
 
     held = {at: list(members) for at, members in groupby(outcomes, place)}
     return [(label(at), held.get(at, [])) for at in range(min(held), max(held) + 1)]

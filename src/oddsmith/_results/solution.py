@@ -177,19 +177,15 @@ def tabulated(
     distribution: Callable[[], Distribution],
     costs: Callable[[int, Any], Mapping[Any, Number]],
     positions: Callable[[], Iterable[Position]],
-    error: float | None = None,
 ) -> Solution:
     """A solution from a shortcut. The best option is the earliest of cost 0.
 
-    `costs` raises `KeyError` for a position that the game lacks. In floats, `error` bounds the
-    error of `value`; without it, `value` must be the true value, rounded once or not at all.
+    `costs` raises `KeyError` for a position that the game lacks. `value` must be the true value,
+    rounded once or not at all.
     """
-    if not exact:
-        value = float(value)
-        error = abs(value) * 2.0**-52 if error is None else error
     return Solution(
-        value=value,
-        error=0 if exact or error is None else error,
+        value=value if exact else float(value),
+        error=0 if exact else abs(float(value)) * 2.0**-52,
         goal=goal,
         method=method,
         _advice=_Tabulated(positions, costs),

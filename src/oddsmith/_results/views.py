@@ -75,11 +75,11 @@ def _grouped(weights: Weights, shown: dict[Any, Any]) -> list[tuple[str, Any]]:
     """At most about `_MOST_ROWS` rows: ranges of numbers, or the likeliest of other outcomes."""
     outcomes = list(shown)
     if len(outcomes) <= _MOST_ROWS:
-        return [(_label(key), weight) for key, weight in shown.items()]
+        return [(row_label(key), weight) for key, weight in shown.items()]
     if not weights.ordered or isinstance(outcomes[0], str | bytes | tuple):
         likeliest = set(sorted(outcomes, key=shown.__getitem__, reverse=True)[:_MOST_ROWS])
         others = weights.add(weight for key, weight in shown.items() if key not in likeliest)
-        rows = [(_label(key), weight) for key, weight in shown.items() if key in likeliest]
+        rows = [(row_label(key), weight) for key, weight in shown.items() if key in likeliest]
         return [*rows, (f"{len(outcomes) - _MOST_ROWS:,} more", others)]
     # Each thin end gets one row, which leaves the rest for where the probability is.
     top = max(shown.values())
@@ -89,14 +89,14 @@ def _grouped(weights: Weights, shown: dict[Any, Any]) -> list[tuple[str, Any]]:
     cuts = sorted({0, *range(start, stop, size), stop, len(outcomes)})
     return [
         (
-            _label(outcomes[a]) + (f" to {_label(outcomes[b - 1])}" if b - a > 1 else ""),
+            row_label(outcomes[a]) + (f" to {row_label(outcomes[b - 1])}" if b - a > 1 else ""),
             weights.add(shown[key] for key in outcomes[a:b]),
         )
         for a, b in pairwise(cuts)
     ]
 
 
-def _label(outcome: object) -> str:
+def row_label(outcome: object) -> str:
     label = text.outcome(outcome)
     if not label.isprintable() or not label.strip():
         label = repr(label)
