@@ -111,7 +111,6 @@ class Share:
         ("result == (1/3, 0.1)", (Fraction(1, 3), 0.1)),
         ("float(result) <= 0.1", Fraction(1, 10)),
         ("result == 10**-1", Fraction(1, 10)),
-        ("result == 2**-60", Fraction(1, 2**60)),
         ("result == weights[0]", Fraction(1, 10)),
         ("result == third", 1 / 3),
         ("result == 0.1 + 0.2 != 0.3", 0.1 + 0.2),
@@ -119,6 +118,10 @@ class Share:
 )
 def test_a_float_and_a_fraction_that_say_the_same_are_equal(condition, outcome):
     assert Question(condition, {"weights": [0.1], "third": Fraction(1, 3)}).holds(outcome)
+
+
+def test_a_power_of_two_is_not_taken_for_a_decimal_near_it():
+    assert all(Question("result == 2**-n", {"n": n}).holds(Fraction(1, 2**n)) for n in range(200))
 
 
 def test_any_expression_may_be_used_and_result_is_always_the_outcome():

@@ -180,6 +180,8 @@ def _side(value: Any) -> Any:
     if not isinstance(value, float) or not math.isfinite(value):
         return value
     decimal, binary = Fraction(f"{value:.15g}"), Fraction(value)
+    if (math.frexp(value)[0] * 2**24).is_integer():  # So few bits, as in 2 ** -90, are no rounding.
+        return binary
     return next(x for x in (decimal, binary.limit_denominator(), binary) if as_float(x) == value)
 
 
