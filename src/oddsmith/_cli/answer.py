@@ -14,6 +14,7 @@ from oddsmith._graph.report import Report
 from oddsmith._limits import Progress, silent
 from oddsmith._results.distribution import Distribution
 from oddsmith._rules.signature import Call
+from oddsmith._simulate.defaults import RUNS
 
 if TYPE_CHECKING:
     from oddsmith._cli.check import Check
@@ -85,7 +86,7 @@ class Answer:
             self.case.params,
             self.distribution,
             strategy=self.solution.strategy if request.solving else request.strategy,
-            runs=request.runs or 100_000,
+            runs=request.runs or RUNS,
             seed=request.seed,
             shortcuts=not request.no_shortcuts,
             progress=self._report_progress,

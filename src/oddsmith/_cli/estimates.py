@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from oddsmith._cli import terminal
+from oddsmith._cli.files import save_plot, then_write
 from oddsmith._cli.listing import bar
-from oddsmith._cli.output import Format, approximate, print_csv, print_json, save_plot, then_write
+from oddsmith._cli.output import Format, approximate, print_csv, print_json
 from oddsmith._cli.question import Question
 from oddsmith._cli.task import Task, shown
 from oddsmith._results import sample_view, text

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from oddsmith._cli import options
-from oddsmith._cli.request import Goal, Request
+from oddsmith._cli.request import Request
 from oddsmith._limits import MAX_BRANCHES, MAX_DIGITS, MAX_STATES
 
 
@@ -14,13 +14,6 @@ def _limit(name: str, help: str) -> Any:
     return Option(name, metavar="N", min=1, help=help)
 
 
-GoalOption = Annotated[
-    Goal | None,
-    Option(
-        "--goal",
-        help="What player 0 does to the mean result (by default max, or a built-in game's own).",
-    ),
-]
 Mean = Annotated[bool, Option("--mean", help="Give the mean without the distribution.")]
 Explain = Annotated[bool, Option("--explain", help="Say how the states were merged.")]
 Graph = Annotated[
@@ -31,7 +24,6 @@ Graph = Annotated[
         help="Write the merged states and their transitions as .csv or .dot.",
     ),
 ]
-Float = Annotated[bool, Option("--float", help="Compute in floats instead of fractions.")]
 Check = Annotated[bool, Option("--check", help="Simulate too, and fail if the two disagree.")]
 MaxStates = Annotated[int, _limit("--max-states", "The most merged states.")]
 MaxBranches = Annotated[int, _limit("--max-branches", "The most ways from one state to the next.")]
@@ -51,7 +43,7 @@ def odds(
     plot: options.Plot = None,
     explain: Explain = False,
     graph: Graph = None,
-    floats: Float = False,
+    floats: options.Float = False,
     no_shortcuts: options.NoShortcuts = False,
     check: Check = False,
     runs: options.Runs = None,
@@ -70,7 +62,7 @@ def solve(
     params: options.ParamsArgument = None,
     once: options.Once = None,
     result: options.Result = None,
-    goal: GoalOption = None,
+    goal: options.GoalOption = None,
     chance: options.Chances = None,
     mean_only: Mean = False,
     as_json: options.Json = False,
@@ -78,7 +70,7 @@ def solve(
     plot: options.Plot = None,
     explain: Explain = False,
     graph: Graph = None,
-    floats: Float = False,
+    floats: options.Float = False,
     no_shortcuts: options.NoShortcuts = False,
     check: Check = False,
     runs: options.Runs = None,

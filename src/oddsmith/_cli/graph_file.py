@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Literal, TextIO
 
 from oddsmith._cli import terminal
-from oddsmith._cli.output import approximate, print_csv, write_file
+from oddsmith._cli.files import write_file
+from oddsmith._cli.output import approximate, print_csv
 from oddsmith._graph.endings import DISCARDED, Affine, Constant, Exact
 from oddsmith._graph.report import Report
 from oddsmith._limits import Progress

@@ -1,9 +1,16 @@
 """The arguments and options that several commands share, so that each means one thing."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+
+class Goal(StrEnum):
+    max = "max"
+    min = "min"
+
 
 GameArgument = Annotated[
     str,
@@ -43,6 +50,13 @@ StrategyOption = Annotated[
         help="Make each decision by this function of (player, sees, options).",
     ),
 ]
+GoalOption = Annotated[
+    Goal | None,
+    Option(
+        "--goal",
+        help="What player 0 does to the mean result (by default max, or a built-in game's own).",
+    ),
+]
 
 Chances = Annotated[
     list[str] | None,
@@ -59,6 +73,7 @@ Plot = Annotated[
     Option("--plot", metavar="FILE", help="Draw a .png or .svg picture."),
 ]
 
+Float = Annotated[bool, Option("--float", help="Compute in floats instead of fractions.")]
 NoShortcuts = Annotated[
     bool,
     Option("--no-shortcuts", help="Run a built-in game's rules, as anyone's would be run."),

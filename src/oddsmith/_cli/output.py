@@ -1,24 +1,17 @@
-"""Output for programs (JSON and CSV), and the files that a command writes."""
+"""Output for programs: JSON and CSV."""
 
 import csv
 import json
 import math
-import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from importlib.util import find_spec
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TextIO
+from typing import Any, Literal, TextIO
 
-from oddsmith._errors import GameError, UnsupportedError
+from oddsmith._errors import GameError
 from oddsmith._results import text
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Format = Literal["text", "json", "csv"]
 Number = int | float | Fraction
@@ -104,64 +97,3 @@ def _cell(value: Any) -> str:
 def _text(value: Any) -> str:
     simple = plain(value)
     return json.dumps(simple, ensure_ascii=False) if type(simple) in (list, dict) else str(simple)
-
-
-def check_file(option: str, path: Path | None, suffixes: Sequence[str]) -> None:
-    """Refuse a file that could not be written, before the work that it is to hold."""
-    if path is None:
-        return
-    if path.suffix.lower() not in suffixes:
-        raise GameError(f"{option} needs a file ending in {' or '.join(suffixes)}, not {path}.")
-    if os.path.isdir(path):
-        raise GameError(f"{option} cannot write {path}, which is a folder. Name a file.")
-    if not os.path.isdir(path.parent):
-        raise GameError(f"{option} cannot write {path}: there is no folder {path.parent}.")
-    try:
-        if os.path.exists(path):
-            path.open("ab").close()
-        (draft := _draft(path)).touch()
-        draft.unlink()
-    except OSError as error:
-        raise GameError(f"{option} cannot write {path}: {error.strerror}.") from None
-
-
-def check_plot(path: Path | None) -> None:
-    """Refuse a `--plot` that could not be drawn or written."""
-    check_file("--plot", path, (".png", ".svg"))
-    if path is not None and find_spec("matplotlib") is None:
-        raise UnsupportedError(
-            '--plot needs Matplotlib. In a clone of Oddsmith, run: pip install ".[plot]"'
-        )
-
-
-def write_file(path: Path, write: Callable[[Path], object]) -> None:
-    """Have `write` fill a draft that then replaces `path`, so a failure spoils no older file."""
-    draft = _draft(path)
-    try:
-        write(draft)
-        draft.replace(path.resolve())
-    except OSError as error:
-        raise GameError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def then_write(write: Callable[[], object]) -> Iterator[None]:
-    """Print in the block, then `write` the files, even if the reader has gone (`| head`)."""
-    try:
-        yield
-    except BrokenPipeError:
-        write()
-        raise
-    write()
-
-
-def save_plot(figure: "Figure", path: Path) -> None:
-    """Write a figure from `oddsmith._results.plot` as PNG or SVG."""
-    write_file(path, lambda draft: figure.savefig(draft, format=path.suffix[1:].lower(), dpi=150))
-
-
-def _draft(path: Path) -> Path:
-    real = path.resolve()
-    return real.with_name(f".{real.name}.{os.getpid()}")

@@ -34,8 +34,8 @@ def as_json(solution: "Solution") -> list[dict[str, Any]]:
     ]
 
 
-def print_table(solution: "Solution") -> None:
-    """Print CSV with a row for each option of each position."""
+def print_csv_rows(solution: "Solution") -> None:
+    """Print a row for each option of each position."""
 
     def rows() -> Iterator[list[Any]]:
         for player, sees, best, costs in solution._positions():

@@ -2,20 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
-from oddsmith._cli.output import Format, check_file, check_plot, choose_format
+from oddsmith._cli.files import check_file, check_plot
+from oddsmith._cli.options import Goal
+from oddsmith._cli.output import Format, choose_format
 from oddsmith._cli.question import Question
 from oddsmith._cli.task import Task, load_strategy, prepare
 from oddsmith._errors import GameError
 from oddsmith._rules.chance import Strategy
-
-
-class Goal(StrEnum):
-    max = "max"
-    min = "min"
 
 
 @dataclass(frozen=True, kw_only=True)

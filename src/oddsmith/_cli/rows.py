@@ -9,7 +9,8 @@ from typing import Any
 from oddsmith._cli import figures, terminal
 from oddsmith._cli.answer import Answer, skeleton
 from oddsmith._cli.figures import Bounded, Figure
-from oddsmith._cli.output import print_csv, save_plot
+from oddsmith._cli.files import save_plot
+from oddsmith._cli.output import print_csv
 from oddsmith._cli.request import Request
 from oddsmith._cli.task import Task, shown
 from oddsmith._errors import GameError, OddsmithError

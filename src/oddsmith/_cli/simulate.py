@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Option
 
 from oddsmith._cli import options, terminal
-from oddsmith._cli.output import check_plot, choose_format
+from oddsmith._cli.files import check_plot
+from oddsmith._cli.output import choose_format
 from oddsmith._cli.task import load_strategy, prepare
 from oddsmith._errors import OddsmithError
 from oddsmith._limits import Progress
@@ -93,9 +94,7 @@ def simulate(
             terminal.note("Stopped early. The figures are for the plays that were finished.")
         raise
     report(task, cases, form, plot)
-    if refused := [case for case in cases if case.refusal]:
-        others = f"\n{len(refused):,} of {len(cases):,} cases were refused." * (len(refused) > 1)
-        raise OddsmithError(f"With {task.label(refused[0].call)}: {refused[0].refusal}{others}")
+    task.raise_refusals([case.refusal for case in cases])
 
 
 def _within(progress: Progress, label: str, doing: str, done: int, total: int | None) -> None:

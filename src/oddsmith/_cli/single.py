@@ -6,9 +6,10 @@ from pathlib import Path
 
 from oddsmith._cli import explain, figures, positions, terminal
 from oddsmith._cli.answer import Answer
+from oddsmith._cli.files import save_plot, then_write
 from oddsmith._cli.graph_file import write_graph
 from oddsmith._cli.listing import histogram
-from oddsmith._cli.output import approximate, print_csv, print_json, save_plot, then_write
+from oddsmith._cli.output import approximate, print_csv, print_json
 from oddsmith._cli.request import Request
 from oddsmith._cli.rows import print_csv_rows, summarise
 from oddsmith._cli.task import Task
@@ -115,7 +116,7 @@ def _print_csv(task: Task, answer: Answer) -> None:
             row = summarise(answer)
         print_csv_rows(task, request, [row])
     elif request.solving:
-        positions.print_table(answer.solution)
+        positions.print_csv_rows(answer.solution)
     else:
         with _working(answer):
             distribution, tail = answer.distribution, answer.distribution.tail

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from oddsmith._cli import terminal
-from oddsmith._cli.output import print_json, then_write
+from oddsmith._cli.files import then_write
+from oddsmith._cli.output import print_json
 from oddsmith._cli.request import Request
 from oddsmith._cli.rows import Row, answered, plot_rows, print_csv_rows, print_table
 from oddsmith._cli.task import Task
-from oddsmith._errors import OddsmithError
 from oddsmith._limits import Progress
 
 
@@ -31,12 +31,7 @@ def answer_all(task: Task, request: Request) -> bool:
         terminal.note(f"Stopped after {len(done):,} of {len(task.cases):,} cases.")
         raise
     _report(task, request, done)
-    refused = [index for index in sorted(done) if done[index].refusal]
-    if refused:
-        others = f"\n{len(refused):,} of {len(done):,} cases were refused." * (len(refused) > 1)
-        raise OddsmithError(
-            f"With {task.label(task.cases[refused[0]])}: {done[refused[0]].refusal}{others}"
-        )
+    task.raise_refusals([done[index].refusal for index in sorted(done)])
     return all(row.agrees is not False for row in done.values())
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from oddsmith._cli import terminal
 from oddsmith._cli.values import Setting, combinations, parse_settings
-from oddsmith._errors import GameError
+from oddsmith._errors import GameError, OddsmithError
 from oddsmith._rules.builtin import builtin_of
 from oddsmith._rules.chance import Game, Strategy
 from oddsmith._rules.signature import Call, bind, near_match
@@ -34,15 +34,22 @@ class Task:
             raise GameError(f"{what} cannot sweep. Give {self.swept[0]} a single value.")
         return self.cases[0]
 
-    def title(self, case: Call | None = None) -> str:
-        """The game with the parameters of one case, or else with those that all cases share."""
-        filled = (case or self.cases[0]).filled
-        shown = [name for name in filled if case or name not in self.swept]
-        return " ".join([self.name, *(written(name, filled[name]) for name in shown)])
+    def title(self) -> str:
+        """The game, with the parameters that all cases share."""
+        filled = self.cases[0].filled
+        shared = [name for name in filled if name not in self.swept]
+        return " ".join([self.name, *(written(name, filled[name]) for name in shared)])
 
     def label(self, case: Call) -> str:
         """What sets one case of a sweep apart, such as "pairs=6"."""
         return " ".join(written(name, case.params[name]) for name in self.swept)
+
+    def raise_refusals(self, refusals: Sequence[str | None]) -> None:
+        """End a sweep with its first refusal, if any. There is an entry for each case."""
+        if refused := [(case, why) for case, why in zip(self.cases, refusals, strict=True) if why]:
+            case, why = refused[0]
+            count = f"\n{len(refused):,} of {len(self.cases):,} cases were refused."
+            raise OddsmithError(f"With {self.label(case)}: {why}{count * (len(refused) > 1)}")
 
 
 def prepare(

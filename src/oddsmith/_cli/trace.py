@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from oddsmith._cli import options, output, terminal
-from oddsmith._cli.exact import Float, GoalOption
 from oddsmith._cli.task import Task, load_strategy, prepare
 from oddsmith._cli.values import split_commas
 from oddsmith._errors import GameError, LimitError
@@ -36,8 +35,8 @@ def trace(
     seed: options.Seed = None,
     draws: Draws = None,
     strategy: options.StrategyOption = None,
-    goal: GoalOption = None,
-    floats: Float = False,
+    goal: options.GoalOption = None,
+    floats: options.Float = False,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
