@@ -259,3 +259,10 @@ def test_only_the_page_is_served(visitor):
     assert visitor.get("/js/main.js").headers["Content-Type"].startswith("text/javascript")
     for path in ("/%2e%2e/app.py", "/docs", "/openapi.json", "/api/other"):
         assert visitor.get(path).status_code == 404
+
+
+def test_the_frameworks_own_refusals_have_the_same_shape(visitor):
+    assert refusal(visitor.post("/api/other")) == (405, "bad_request")
+    headers = {"Content-Type": "application/json"}
+    undecodable = visitor.post("/api/games", content=b'{"level": "\xff"}', headers=headers)
+    assert refusal(undecodable) == (400, "bad_request")

@@ -291,7 +291,7 @@ def test_the_perfect_computer_explains_a_pass_and_a_second_pass_ends_the_duel(vi
     turn(page, 0)
     by_mouse(page, 11)  # Out of turn.
     wait_out_the_computer(page)
-    why = re.compile(r"With 6 pairs left and 5 cards known, .* chance of winning by \d")
+    why = re.compile(r"With 6 pairs left and 5 cards known, .* winning by \d.* a draw as half")
     expect(page.locator(".status")).to_contain_text(why)
     expect(page.get_by_role("log")).to_contain_text(why)
     expect(page.get_by_role("log")).to_contain_text("The computer turns")

@@ -78,7 +78,8 @@ export default {
   computersTurn: "The computer’s turn…",
   passed: (pairs, known) =>
     `The computer passed by turning two cards already seen. With ${count(pairs, "pair")} left and ${count(known, "card")} known,`,
-  passWin: (points) => `playing on would cut its chance of winning by ${points} percentage points.`,
+  passWin: (points) =>
+    `playing on would cut its chance of winning by ${points} percentage points, counting a draw as half a win.`,
   passLead: (pairs) => `playing on would cost it ${pairs} pairs of lead on average.`,
   passWarning:
     "A new card could set up pairs for the other side. If you pass too, the game ends as it stands.",

@@ -83,7 +83,7 @@ export default {
   passed: (pairs, known) =>
     `Komputer melepaskan giliran dengan membuka dua kad yang sudah dilihat. Dengan baki ${pairs} pasang dan ${known} kad diketahui,`,
   passWin: (points) =>
-    `peluangnya untuk menang turun ${points} mata peratusan jika kad baharu dibuka.`,
+    `peluangnya untuk menang turun ${points} mata peratusan jika kad baharu dibuka, dengan seri dikira separuh kemenangan.`,
   passLead: (pairs) => `kelebihannya berkurang purata ${pairs} pasang jika kad baharu dibuka.`,
   passWarning:
     "Kad baharu boleh membuka peluang kepada pihak lawan. Jika anda turut melepaskan giliran, permainan tamat dengan skor semasa.",
