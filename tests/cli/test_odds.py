@@ -151,6 +151,11 @@ def test_the_mean_does_not_wait_for_the_listing(run, no_listing, options):
     assert "8/3" in run(f"odds g.py:dice {options}").out
 
 
+def test_json_has_the_tails_keys_even_without_a_listing(run):
+    data = run("odds g.py:dice --mean --json").json
+    assert data["tail"] is data["tail_exact"] is data["distribution"] is None
+
+
 def test_the_mean_is_printed_even_if_the_listing_is_refused(run, no_listing):
     ran = run("odds g.py:dice", code=1)
     assert "8/3" in ran.out and "Too many outcomes." in ran.err and "--mean" in ran.err
@@ -167,6 +172,23 @@ def test_explain(run):
     assert "--no-shortcuts" in run("odds cards --explain").out
     with_csv = run("odds g.py:dice --explain --csv")
     assert "total" in with_csv.err and len(with_csv.csv) == 11
+
+
+def test_explain_says_why_a_game_without_a_loop_has_no_states(run):
+    out = run("odds g.py:coin --explain").out
+    assert re.search("^states +none: each play was run whole", out, re.MULTILINE)
+    assert "in the state" not in out
+    assert run("odds g.py:coin p=0.1,0.2 --explain").lines[-1] == "0.2 0.2 1/5 none"
+    assert run("odds g.py:coin --explain --json").json["explain"]["states"] == 0
+
+
+def test_a_negative_decimal_is_a_number_in_csv(run, folder):
+    (folder / "money.py").write_text(
+        "from decimal import Decimal\n"
+        "def bet(rng):\n"
+        "    return rng.choice([Decimal('-1.50'), Decimal('2.00')])\n"
+    )
+    assert [row["outcome"] for row in run("odds money.py --csv").csv] == ["-1.50", "2.00"]
 
 
 def test_the_graph_file_holds_the_whole_game(run, folder):

@@ -65,3 +65,11 @@ def test_the_plot_is_of_the_strategy_where_it_can_be(run, folder):
 def test_the_graph_names_the_options(run, folder):
     run("solve g.py:reroll --graph g.csv")
     assert (folder / "g.csv").read_text().count("choice,,,again") == 6
+
+
+def test_the_graph_names_an_option_of_none(run, folder):
+    (folder / "skip.py").write_text(
+        "def skip(rng):\n    return rng.decide([None, 1], sees=0) or 0\n"
+    )
+    run("solve skip.py --graph g.csv")
+    assert "choice,,,None" in (folder / "g.csv").read_text()

@@ -23,6 +23,17 @@ def test_several_parameters_as_json_and_csv(run):
     assert {(int(r["count"]), int(r["sides"])): Fraction(r["mean_exact"]) for r in rows} == truth
 
 
+def test_a_parameter_named_like_a_column_does_not_share_its_heading(run, folder):
+    (folder / "own.py").write_text("def own(rng, mean=0, runs=0):\n    return 10 * mean + runs\n")
+    rows = run("odds own.py mean=1,2 --csv").csv
+    assert [(row["mean (parameter)"], row["mean"]) for row in rows] == [
+        ("1", "10.0"),
+        ("2", "20.0"),
+    ]
+    rows = run("simulate own.py runs=1,2 --runs 5 --csv").csv
+    assert [(row["runs (parameter)"], row["runs"]) for row in rows] == [("1", "5"), ("2", "5")]
+
+
 def test_a_sweep_of_one_case_is_still_a_list(run):
     assert isinstance(run("odds g.py:dice count=2..2 --json").json, list)
 

@@ -154,7 +154,7 @@ class Answer:
 def skeleton(name: str, case: Call) -> dict[str, Any]:
     """The keys that every JSON object has, before anything is known."""
     defaults = {key: value for key, value in case.filled.items() if key not in case.params}
-    unknown = dict.fromkeys(["method", "mean", "mean_exact", "tail", "distribution"])
+    unknown = dict.fromkeys(["method", "mean", "mean_exact", "tail", "tail_exact", "distribution"])
     return {"game": name, "params": case.params, "defaults": defaults, **unknown}
 
 

@@ -8,7 +8,14 @@ from typing import Any
 from oddsmith._cli import terminal
 from oddsmith._cli.files import save_plot, then_write
 from oddsmith._cli.listing import bar
-from oddsmith._cli.output import Format, approximate, print_csv, print_json
+from oddsmith._cli.output import (
+    Format,
+    approximate,
+    never_blank,
+    print_csv,
+    print_csv_cases,
+    print_json,
+)
 from oddsmith._cli.question import Question
 from oddsmith._cli.task import Task, shown
 from oddsmith._results import sample_view, text
@@ -135,7 +142,7 @@ def _print_table(task: Task, cases: Sequence[Case], samples: Sequence[Sample]) -
 
 def _print_csv_listing(sample: Sample) -> None:
     rows = (
-        ["None" if outcome is None else outcome, *_numbers(_chance(sample, outcome)), count]
+        [never_blank(outcome), *_numbers(_chance(sample, outcome)), count]
         for outcome, count in sample.counts.items()
     )
     print_csv(["outcome", "probability", "probability_low", "probability_high", "count"], rows)
@@ -143,18 +150,14 @@ def _print_csv_listing(sample: Sample) -> None:
 
 
 def _print_csv_rows(task: Task, cases: Sequence[Case]) -> None:
-    table: list[tuple[str, Sequence[Any]]] = [
-        (name, ["None" if (value := c.call.params[name]) is None else value for c in cases])
-        for name in task.swept
-    ]
+    table: list[tuple[str, Sequence[Any]]] = []
     for name, _, found in _columns(cases):
         table += zip([name, f"{name}_low", f"{name}_high"], zip(*map(_numbers, found)))
     for name in ("runs", "kept", "seed", "method"):
         table.append((name, [getattr(case.sample, name, None) for case in cases]))
     if any(case.refusal for case in cases):
         table.append(("refusal", [case.refusal for case in cases]))
-    names, columns = zip(*table)
-    print_csv(names, zip(*columns))
+    print_csv_cases(task.swept, [case.call.params for case in cases], table)
 
 
 def _numbers(estimate: Estimate | None) -> list[float | None]:

@@ -8,6 +8,13 @@ from rich.console import Console
 from oddsmith._cli import terminal
 from oddsmith._graph.report import Report
 
+_RUN_WHOLE = "each play was run whole, so there was nothing to merge"
+
+
+def count(states: int) -> str:
+    """A number of states, where a bare 0 would look like a failure."""
+    return f"{states:,}" if states else "none"
+
 
 def show(report: Report | None, console: Console) -> None:
     """Print the size of the graph, the part that each variable played and where the time went."""
@@ -16,13 +23,14 @@ def show(report: Report | None, console: Console) -> None:
         terminal.facts([("states", f"none. {hint}")], console)
         return
     variables = [
-        f"{name} ({count:,} value{'s' * (count != 1)})"
-        for name, count in report.variables().items()
+        f"{name} ({values:,} value{'s' * (values != 1)})"
+        for name, values in report.variables().items()
     ]
+    runs = f"{report.branches:,} run{'s' * (report.branches != 1)} of the rules"
     rows = [
-        ("states", f"{report.states:,}"),
-        ("edges", f"{len(report.graph.target):,}, from {report.branches:,} runs of the rules"),
-        ("in the state", ", ".join(variables) or "no variables"),
+        ("states", count(report.states) if report.states else f"{count(0)}: {_RUN_WHOLE}"),
+        ("edges", f"{len(report.graph.target):,}, from {runs}"),
+        *([("in the state", ", ".join(variables) or "no variables")] if report.states else []),
         *_listed("tallies", report.tallies, "only added to, so kept on the edges"),
         *_listed("clocks", report.clocks, "only counts passes, so kept out of the state"),
         *_listed("dropped", report.dropped, "never read again"),

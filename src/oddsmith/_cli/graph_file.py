@@ -9,7 +9,7 @@ from typing import Literal, TextIO
 
 from oddsmith._cli import terminal
 from oddsmith._cli.files import write_file
-from oddsmith._cli.output import approximate, print_csv
+from oddsmith._cli.output import approximate, never_blank, print_csv
 from oddsmith._graph.endings import DISCARDED, Affine, Constant, Exact
 from oddsmith._graph.report import Report
 from oddsmith._limits import Progress
@@ -80,7 +80,9 @@ def _write_csv(report: Report, edges: Iterator[_Edge], file: TextIO) -> None:
     rows = (
         [
             *(edge.source, edge.target, edge.kind),
-            *(approximate(edge.probability), edge.probability, edge.option, *edge.step),
+            *(approximate(edge.probability), edge.probability),
+            never_blank(edge.option) if edge.kind == "choice" else None,
+            *edge.step,
             *(state(edge.source), state(edge.target)),
         ]
         for edge in edges

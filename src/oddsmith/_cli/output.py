@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import numbers
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -85,12 +86,30 @@ def print_csv(
     file.flush()
 
 
+def print_csv_cases(
+    swept: Sequence[str],
+    cases: Sequence[Mapping[str, Any]],
+    columns: Sequence[tuple[str, Sequence[Any]]],
+) -> None:
+    """Print a row for each case: its swept parameters, then its cell of each named column."""
+    names, cells = zip(*columns)
+    # Given two columns with one heading, a reader would silently keep only one.
+    header = [f"{name} (parameter)" if name in names else name for name in swept]
+    params = [[never_blank(case[name]) for case in cases] for name in swept]
+    print_csv([*header, *names], zip(*params, *cells))
+
+
+def never_blank(value: Any) -> Any:
+    """An outcome, option or parameter for CSV, where None is a value and not a missing one."""
+    return "None" if value is None else value
+
+
 def _cell(value: Any) -> str:
     if value is None:
         return ""
     cell = _text(value).replace("\r", r"\r")
     # A spreadsheet would run such text as a formula.
-    risky = not isinstance(value, Number) and cell.lstrip()[:1] in ("=", "+", "-", "@")
+    risky = not isinstance(value, numbers.Number) and cell.lstrip()[:1] in ("=", "+", "-", "@")
     return f"'{cell}" if risky else cell
 
 

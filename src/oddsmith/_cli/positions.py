@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from oddsmith._cli import terminal
-from oddsmith._cli.output import approximate, both, print_csv
+from oddsmith._cli.output import approximate, both, never_blank, print_csv
 
 if TYPE_CHECKING:
     from oddsmith._results.solution import Solution
@@ -42,12 +42,13 @@ def print_csv_rows(solution: "Solution") -> None:
             for option in costs or [best]:
                 cost = costs[option] if costs else None
                 exact = None if isinstance(cost, float) else cost
-                shown = ["None" if value is None else value for value in (sees, option)]
+                nearest = cost if exact is None else approximate(cost)
                 yield [
                     player,
-                    *shown,
+                    never_blank(sees),
+                    never_blank(option),
                     option == best,
-                    cost if exact is None else approximate(cost),
+                    nearest,
                     exact,
                 ]
 

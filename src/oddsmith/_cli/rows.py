@@ -6,11 +6,11 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from oddsmith._cli import figures, terminal
+from oddsmith._cli import explain, figures, terminal
 from oddsmith._cli.answer import Answer, skeleton
 from oddsmith._cli.figures import Bounded, Figure
 from oddsmith._cli.files import save_plot
-from oddsmith._cli.output import print_csv
+from oddsmith._cli.output import print_csv_cases
 from oddsmith._cli.request import Request
 from oddsmith._cli.task import Task, shown
 from oddsmith._errors import GameError, OddsmithError
@@ -123,7 +123,7 @@ def print_table(task: Task, request: Request, rows: Sequence[Row]) -> None:
         if not column.is_chance and any(isinstance(r.mean, Fraction) for r in rows):
             add("exactly", "<", _fraction)
     methods = {row.method for row in rows if not row.refusal}
-    add("states", ">", lambda row: "" if row.states is None else f"{row.states:,}")
+    add("states", ">", lambda row: "" if row.states is None else explain.count(row.states))
     add("simulation", "<", _verdict)
     add("method", "<", lambda row: row.method if len(methods) > 1 else "")
     add("", "<", lambda row: "refused" if row.refusal else "")
@@ -163,10 +163,7 @@ def _verdict(row: Row) -> str:
 
 def print_csv_rows(task: Task, request: Request, rows: Sequence[Row]) -> None:
     """Print the rows with every digit."""
-    table: list[tuple[str, Sequence[Any]]] = [
-        (name, ["None" if row.params[name] is None else row.params[name] for row in rows])
-        for name in task.swept
-    ]
+    table: list[tuple[str, Sequence[Any]]] = []
     for column in _columns(request, rows):
         values = column.figures
         exact = [value if isinstance(value, Fraction) else None for value in values]
@@ -188,8 +185,7 @@ def print_csv_rows(task: Task, request: Request, rows: Sequence[Row]) -> None:
         table.append(("agrees", [row.agrees for row in rows]))
     if any(row.refusal for row in rows):
         table.append(("refusal", [row.refusal for row in rows]))
-    names, columns = zip(*table)
-    print_csv(names, zip(*columns))
+    print_csv_cases(task.swept, [row.params for row in rows], table)
 
 
 def plot_rows(task: Task, request: Request, rows: Sequence[Row], path: Path) -> None:

@@ -9,7 +9,7 @@ from oddsmith._cli.answer import Answer
 from oddsmith._cli.files import save_plot, then_write
 from oddsmith._cli.graph_file import write_graph
 from oddsmith._cli.listing import histogram
-from oddsmith._cli.output import approximate, print_csv, print_json
+from oddsmith._cli.output import approximate, never_blank, print_csv, print_json
 from oddsmith._cli.request import Request
 from oddsmith._cli.rows import print_csv_rows, summarise
 from oddsmith._cli.task import Task
@@ -123,11 +123,7 @@ def _print_csv(task: Task, answer: Answer) -> None:
         print_csv(
             ["outcome", "probability", "probability_exact"],
             (
-                [
-                    "None" if outcome is None else outcome,
-                    approximate(p),
-                    p if request.exact else None,
-                ]
+                [never_blank(outcome), approximate(p), p if request.exact else None]
                 for outcome, p in distribution.items()
             ),
         )
