@@ -42,6 +42,8 @@ DRAWS = {
     "weights": (lambda r: r.choices("abcd", [0, 3, 1, 0])[0], Counter("bbbc")),
     "fractions": (lambda r: r.choices("ab", [Fraction(1, 3), 1], k=2)[1], Counter("abbb")),
     "array weights": (lambda r: r.choices("ab", np.array([0.5, 1]))[0], Counter("abb")),
+    "array of bools": (lambda r: r.choices("abc", np.arange(3) > 0)[0], Counter("bc")),
+    "array of bytes": (lambda r: r.choices("ab", np.uint8([200, 100]))[0], Counter("aab")),
     "huge weights": (lambda r: r.choices("ab", [10**400, 2 * 10**400])[0], Counter("abb")),
     "cum_weights": (lambda r: r.choices("abc", cum_weights=[1, 1, 4])[0], Counter("accc")),
     "randint": (lambda r: r.randint(-1, np.int64(2)), Counter(range(-1, 3))),

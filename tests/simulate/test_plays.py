@@ -10,6 +10,7 @@ import os
 import signal
 import sys
 import tracemalloc
+import types
 from concurrent.futures import ThreadPoolExecutor
 
 import known_games as known
@@ -202,6 +203,32 @@ def test_a_rare_change_to_a_large_parameter_reaches_no_other_play():
     assert simulate(game, {"cards": [0] * 1000}, runs=5000, seed=1).counts == {0.001: 5000}
 
 
+def test_a_change_to_a_large_parameter_is_seen_even_if_the_next_play_undoes_it():
+    def game(rng, board):
+        found, board[0] = board[0], int(rng.random() < 0.2)
+        return found
+
+    for seed in range(8):
+        assert simulate(game, {"board": [0] * 1000}, runs=60, seed=seed).counts == {0: 60}
+
+
+def test_parameters_that_share_an_object_still_share_it():
+    def game(player, hand):
+        player.hand.append(1)
+        return len(hand)
+
+    hand = []
+    params = {"player": types.SimpleNamespace(hand=hand), "hand": hand}
+    assert simulate(game, params, runs=50).counts == {1: 50}
+
+
+def test_a_parameter_that_is_only_positional_keeps_its_default():
+    def game(rng, sides=1, /, times=1):
+        return rng.randint(1, sides) * times
+
+    assert list(simulate(game, {"times": 3}, runs=5)) == [3]
+
+
 def test_defaults_partials_and_methods_start_fresh_too():
     def game(rng, hand=[]):  # noqa: B006
         hand.append(0)
@@ -210,6 +237,7 @@ def test_defaults_partials_and_methods_start_fresh_too():
     assert simulate(game, runs=50).counts == {1: 50}
     assert simulate(functools.partial(game, hand=[0]), runs=50).counts == {2: 50}
     assert simulate(Table().play, runs=50).counts == {3: 50}
+    assert simulate(lambda draw: draw(), {"draw": [1, 2, 3].pop}, runs=50).counts == {3: 50}
 
 
 def test_parameters_keep_their_identity_and_are_restored_after_a_fault():
@@ -221,6 +249,8 @@ def test_parameters_keep_their_identity_and_are_restored_after_a_fault():
     assert cards == [1]
     with pytest.raises(GameError, match="iterator"):
         simulate(lambda pile: next(pile), {"pile": iter(cards)})
+    with pytest.raises(GameError, match="piles holds an iterator"):
+        simulate(lambda piles: next(piles[0]), {"piles": [(card for card in cards)]})
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A seed fixes the counts wherever a game is played, and whatever generators it uses."""
 
 import contextlib
+import copy
 import enum
 import functools
 import multiprocessing
@@ -89,6 +90,9 @@ GAMES = {
     "spawned": lambda: MODERN.spawn(1)[0].random(),
     "random state": lambda: LEGACY.normal(),
     "attributes": lambda: DEALER.draw(),
+    "copied Random": lambda: copy.copy(PRIVATE).random(),
+    "copied Generator": lambda: copy.deepcopy(DEALER).own[0].random(),
+    "copied RandomState": lambda: copy.deepcopy(LEGACY).rand(),
     "method": DEALER.draw,
     "closure": closes_over(random.Random(3)),
     "partial": functools.partial(lambda source: source.random(), source=default_rng(3)),

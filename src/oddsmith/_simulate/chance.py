@@ -10,6 +10,8 @@ from math import floor, inf
 from reprlib import repr as brief
 from typing import Any
 
+import numpy as np
+
 from oddsmith._errors import GameError
 from oddsmith._rules.chance import Strategy
 from oddsmith._rules.symbols import Pool
@@ -210,14 +212,18 @@ class RandomChance(random.Random):
             ) from None
 
     def _weigh(self, weights: list[Any], n: int) -> tuple[list[Any], list[Any], float]:
+        plain = weights
+        if weights and isinstance(weights[0], np.generic):
+            # NumPy's booleans and small integers would overflow as they were added up.
+            plain = [w.item() if isinstance(w, np.generic) else w for w in weights]
         try:
-            ends = list(accumulate(weights))
+            ends = list(accumulate(plain))
             total = ends[-1] + 0.0
             if len(ends) == n and 1e-300 < total < inf and min(weights) >= 0:
                 return weights.copy(), ends, total
         except (TypeError, IndexError, OverflowError):
             pass
-        return weights.copy(), self._shares(weights, n), 1.0
+        return weights.copy(), self._shares(plain, n), 1.0
 
     def _shares(self, weights: Sequence[Any], n: int) -> list[float]:
         """Running shares of weights whose total is no ordinary float. Refuses bad weights."""

@@ -18,7 +18,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import PurePath
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from types import (
+    BuiltinMethodType,
+    FunctionType,
+    GeneratorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 import numpy as np
@@ -29,13 +36,16 @@ from oddsmith._simulate.reach import ATOMS, Reach, attributes, is_result, member
 
 _QUICK = 300
 """About how many items can be put back after every play without slowing a short game."""
+_LOOKS = 100
+_ITEMS_LOOKED_AT = 1_000_000
+"""Larger objects are checked after each of the first plays, within both these limits."""
 
-_CODE = (type, FunctionType, BuiltinFunctionType, ModuleType)
+_CODE = (type, FunctionType, ModuleType)
 _CONSTANT = (enum.Enum, Fraction, Pool, PurePath)
 _SERVICES = (io.IOBase, logging.Logger)
 _RANDOM = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
 _LEFT_ALONE = _CODE + _CONSTANT + _SERVICES + _RANDOM
-_OPEN = (object, list, dict, set, deque, tuple, frozenset, functools.partial)
+_OPEN = (list, dict, set, deque, tuple, frozenset, functools.partial, SimpleNamespace)
 _IMMUTABLE_TYPE = 1 << 8
 
 
@@ -59,12 +69,17 @@ class Fresh:
         self._opaque = {
             name: value
             for name, value in arguments.items()
-            if not self._save(value) and self._copies(name, value)
+            if (hidden := self._save(value)) and self._copies(name, value, hidden)
         }
         self._saved.sort(key=operator.attrgetter("size"))
         spent = 0
         self.each_play = [s.restore for s in self._saved if (spent := spent + 20 + s.size) < _QUICK]
         """What to call after every play. Larger objects are only watched, until one changes."""
+        self._watched = self._saved[len(self.each_play) :]
+        self._changed = False
+        self._looks = min(_LOOKS, _ITEMS_LOOKED_AT // spent) if self._watched else 0
+        if self._looks:
+            self.each_play.append(self._look)
 
     @property
     def needs_copies(self) -> bool:
@@ -76,19 +91,27 @@ class Fresh:
 
     def spoiled(self) -> bool:
         """Whether a watched object has changed. If so, from now on all are put back each play."""
-        if all(saved.unchanged() for saved in self._saved[len(self.each_play) :]):
+        if not self._changed and all(saved.unchanged() for saved in self._watched):
             return False
         self.each_play = [saved.restore for saved in self._saved]
+        self._watched, self._changed = [], False
         return True
+
+    def _look(self) -> None:
+        """Notice a change that a later play could undo before `spoiled` is asked."""
+        self._changed |= not all(saved.unchanged() for saved in self._watched)
+        self._looks -= 1
+        if not self._looks:
+            self.each_play.pop()
 
     def restore(self) -> None:
         for saved in self._saved:
             if not saved.unchanged():
                 saved.restore()
 
-    def _save(self, root: object) -> bool:
-        """Save all that is inside `root`, and say whether every part could be."""
-        whole, waiting = True, [root]
+    def _save(self, root: object) -> list[object]:
+        """Save all that is inside `root`, and return the parts whose contents are hidden."""
+        hidden, waiting = [], [root]
         while waiting:
             thing = waiting.pop()
             if type(thing) in ATOMS or id(thing) in self._seen:
@@ -96,18 +119,21 @@ class Fresh:
             self._seen.add(id(thing))
             if isinstance(thing, _LEFT_ALONE) or is_result(type(thing)):
                 self._shared[id(thing)] = thing
-            elif isinstance(thing, MethodType):
+            elif isinstance(thing, MethodType | BuiltinMethodType):
                 waiting.append(thing.__self__)
             else:
                 self._saved += _contents(thing)
                 waiting += [*members(thing), *attributes(thing).values()]
-                whole &= _is_transparent(thing)
-        return whole
+                if not _is_transparent(thing):
+                    hidden.append(thing)
+        return hidden
 
-    def _copies(self, name: str, value: object) -> bool:
-        if isinstance(value, Iterator):
+    def _copies(self, name: str, value: object, hidden: list[object]) -> bool:
+        """Whether an argument can be copied for each play."""
+        if isinstance(value, Iterator) or GeneratorType in map(type, hidden):
             raise GameError(
-                f"{name} is an iterator, which the first play would use up. Pass a list instead."
+                f"{name} {'is' if isinstance(value, Iterator) else 'holds'} an iterator, which the "
+                "first play would use up. Pass a list instead."
             )
         try:
             copy.deepcopy(value, dict(self._shared))
@@ -145,7 +171,7 @@ def _is_transparent(thing: Any) -> bool:
     if isinstance(thing, bytearray | array.array) or kind.__hash__ not in (None, object.__hash__):
         return True
     compiled = [base for base in kind.__mro__ if base.__flags__ & _IMMUTABLE_TYPE]
-    return isinstance(thing, _OPEN[1:]) or compiled == [object] or hasattr(thing, "__wrapped__")
+    return isinstance(thing, _OPEN) or compiled == [object] or hasattr(thing, "__wrapped__")
 
 
 def _contents(thing: Any) -> Iterator[_Saved]:

@@ -3,14 +3,16 @@
 While a thread plays, one rule holds: whatever is seeded on that thread takes its seed from the
 block being played, not from the argument. A block starts by seeding every generator that the game
 can reach, so it is the same wherever it runs, and a `random.seed(7)` cannot make plays repeat.
+Nor can a copy of one of those generators, which is the generator itself.
 """
 
+import copyreg
 import functools
 import hashlib
 import itertools
 import random
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from types import CellType, MethodType
 from typing import Any
@@ -28,6 +30,8 @@ _REAL_SEED = random.Random.seed
 
 class _Playing(threading.local):
     seeds: Iterator[int] | None = None
+    generators: Mapping[int, Any] = {}
+    """Those that outlive a play, by `id`."""
 
 
 _playing = _Playing()
@@ -41,6 +45,17 @@ def _seeds(seed: int, block: int) -> Iterator[int]:
 
 def _seed(self: random.Random, a: Any = None, version: int = 2) -> None:
     _REAL_SEED(self, next(_playing.seeds) if _playing.seeds else a, version)
+
+
+def _reduce(generator: Any) -> Any:
+    """How a generator is copied. Each play's copy of one that no play advances would draw alike."""
+    if id(generator) in _playing.generators:
+        return _original, (id(generator),)
+    return generator.__reduce_ex__(4)
+
+
+def _original(key: int) -> Any:
+    return _playing.generators[key]
 
 
 class _Twister(MT19937):
@@ -104,6 +119,7 @@ class Generators:
         self._python = [x for x in of(random.Random) if not isinstance(x, random.SystemRandom)]
         self._legacy = of(RandomState)
         self._bits = of(BitGenerator)
+        self._lasting = {id(x): x for x in (*self._python, *self._legacy, *self._bits)}
         self._cells = of(CellType)
         self._names = [(vars(random), "seed"), *((vars(np.random), name) for name in _MAKERS)]
         self._names += [(space, name) for space, name in reach.globals if _replacement(space[name])]
@@ -123,6 +139,10 @@ class Generators:
         """Take the generators over, and afterwards put them back as they were."""
         with ExitStack() as undo:
             undo.callback(setattr, _playing, "seeds", _playing.seeds)
+            undo.callback(setattr, _playing, "generators", _playing.generators)
+            _playing.generators = self._lasting
+            for kind in set(map(type, self._lasting.values())):
+                _put(undo, copyreg.dispatch_table, kind, _reduce)
             for generator in self._python:
                 if generator is GLOBAL and threading.current_thread() != threading.main_thread():
                     undo.enter_context(_kept_from_other_threads())
@@ -165,7 +185,7 @@ def _kept_from_other_threads() -> Iterator[None]:
         yield
 
 
-def _put(undo: ExitStack, space: dict[str, Any], name: str, value: object) -> None:
+def _put(undo: ExitStack, space: dict[Any, Any], name: object, value: object) -> None:
     if name in space:
         undo.callback(space.__setitem__, name, space[name])
     else:

@@ -209,10 +209,12 @@ def _with_params(call: Call, fresh: Fresh) -> Game:
         return lambda *rng: game(*rng, **params | fresh.copies())
     if not params:
         return game
-    if not isinstance(game, FunctionType) or vars(game) or game.__code__.co_flags & CO_VARKEYWORDS:
+    if not isinstance(game, FunctionType) or vars(game):
+        return functools.partial(game, **params)
+    code = game.__code__
+    if code.co_flags & CO_VARKEYWORDS or code.co_posonlyargcount > call.takes_rng:
         return functools.partial(game, **params)
     # The same code with other defaults. Passing keywords would add a tenth to a short play.
-    code = game.__code__
     defaults = tuple(call.filled[x] for x in code.co_varnames[call.takes_rng : code.co_argcount])
     bound = FunctionType(code, game.__globals__, None, defaults, game.__closure__)
     bound.__kwdefaults__ = dict(call.filled)

@@ -59,7 +59,7 @@ class Tally:
         numeric = [isinstance(x, _NUMBERS) and -1e300 < x < 1e300 for x in outcomes]
         groups.add(list(compress(outcomes, numeric)), list(compress(counts, numeric)))
         self._counts = dict(compress(self._counts.items(), map(operator.not_, numeric)))
-        self._room = min(len(self._counts) + MOST_EXACT, MOST_OUTCOMES + MOST_EXACT)
+        self._room = len(self._counts) + MOST_EXACT
         if len(self._counts) > MOST_OUTCOMES:
             raise LimitError(
                 f"The game has over {MOST_OUTCOMES:,} different results that are not plain "
