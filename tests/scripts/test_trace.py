@@ -68,17 +68,19 @@ DRAWS = [
     "rng.sample(range(10**12), 3), rng.sample('ab', 3, counts=[2, 2])",
     "rng.randrange(-9, 9, 3), rng.getrandbits(70), rng.random(), rng.uniform(2, 3), rng.gauss()",
     "rng.dice(3), rng.deck(symbols(4), copies=2).deal(5), rng.deck({'x': 2, 'y': 1}).draw()",
+    "[copy.deepcopy(deck := rng.deck(range(9))).deal(2), copy.copy(deck).draw(), len(deck)]",
     "random.shuffle(cards := [1, 1, 2, 3]), cards",
     "random.seed(1), random.random(), pick('abc'), d6(), OWN.randint(1, 99), given_default()",
     "random.Random(1).randint(1, 99), random.betavariate(1, 2), Table.roll(1, 99)",
     "np.random.seed(1), np.random.randint(1, 99, size=(2, 2)), np.random.rand()",
     "np.random.choice(['a', 'bb'], 3, p=[0.5, 0.5]), np.random.choice(9, 4, replace=False)",
     "np.random.permutation(4), np.random.binomial(9, 0.5), np.random.normal(size=2)",
+    "np.random.uniform(2, [3, 9]), GEN.uniform(), np.random.poisson(9, 2)",
     "GEN.integers(5, endpoint=True), GEN.random(2), GEN.choice([[1, 2], [3, 4]])",
     "np.random.default_rng(1).shuffle(rows := np.eye(3)), rows",
 ]
 SOURCES = """
-    import functools, random
+    import copy, functools, random
     from fractions import Fraction
     from random import choice as pick
     import numpy as np
@@ -122,6 +124,10 @@ def test_a_seed_that_was_not_given_is_reported(save, command):
         ("rng.sample('abc', 2)", "a,a", "Value 2 of --draws, a,"),
         ("rng.deck('aab').deal(3)", "b,a,b", "one of a."),
         ("rng.shuffle([1, 2])", "2,2", "A shuffle takes a value for every item"),
+        ("rng.deck('a').deal(2)", "a,a", "2 cards: only 1 left"),
+        ("rng.deck('').draw()", "a", "the deck is empty"),
+        ("np.random.uniform(2, 3)", "7", "a number from 2 to 3"),
+        ("np.random.poisson(2)", "1.5", "gives a whole number"),
         ("rng.random()", "1", "up to but not including 1"),
         ("rng.randint(1, 6)", "1,2,3", "too many values: the play ended after 1 of the 3"),
         ("rng.dice(2)", "1,,2", "Value 2 of --draws is empty"),
@@ -141,6 +147,16 @@ def test_values_may_be_typed_without_their_quotes(save, command):
         [3, "S"],
         0.25,
     ]
+
+
+def test_a_small_number_may_be_typed_without_its_exponent(save, command):
+    path = save("def play(rng): return rng.choice([0.5, 1e-05])")
+    assert command("trace", path, "--draws", "0.00001", "--json").json["result"] == 1e-05
+
+
+def test_a_generator_that_cannot_be_followed_is_refused(save, command):
+    path = save("import numpy\nOWN = (numpy.random.default_rng(),)\nplay = lambda: OWN[0].random()")
+    assert "trace cannot follow" in command("trace", f"{path}:play", "--seed", 1).err
 
 
 def test_options_that_conflict_are_refused(command):

@@ -29,7 +29,7 @@ def shuffled(rng: "RandomChance", cards: Iterable[Any] | Mapping[Any, int], copi
         faces = list(cards)
         counts = [rng._count(count, "The count of a card") * copies for count in cards.values()]
         if sum(counts) <= _LISTED:
-            return _Listed(rng, [face for face, n in zip(faces, counts) for _ in range(n)])
+            return Listed(rng, [face for face, n in zip(faces, counts) for _ in range(n)])
         ends, amounts = list(accumulate(counts)), dict(zip(faces, counts))
         return _Implied(
             rng, ends[-1], lambda i: faces[bisect(ends, i)], lambda c: amounts.get(c, 0)
@@ -37,7 +37,7 @@ def shuffled(rng: "RandomChance", cards: Iterable[Any] | Mapping[Any, int], copi
     kinds = cards if isinstance(cards, range | tuple) else tuple(cards)
     size = len(kinds) * copies
     if size <= _LISTED:
-        return _Listed(rng, list(kinds) * copies)
+        return Listed(rng, list(kinds) * copies)
     return _Implied(rng, size, lambda i: kinds[i // copies], lambda c: kinds.count(c) * copies)
 
 
@@ -70,7 +70,9 @@ class Pile(ABC):
         return f"<deck of {len(self)}>"
 
 
-class _Listed(Pile):
+class Listed(Pile):
+    """A deck whose cards are all written out."""
+
     __slots__ = ("_cards",)
 
     def __init__(self, rng: "RandomChance", cards: list[Any]) -> None:
@@ -92,8 +94,8 @@ class _Listed(Pile):
     def __len__(self) -> int:
         return len(self._cards)
 
-    def __copy__(self) -> "_Listed":
-        return _Listed(self._rng, self._cards.copy())
+    def __copy__(self) -> "Listed":
+        return Listed(self._rng, self._cards.copy())
 
 
 class _Implied(Pile):

@@ -4,6 +4,7 @@ Each makes the real draw first. That checks the arguments, and gives the shape t
 values then fill.
 """
 
+import copy
 import math
 import random
 from collections.abc import Callable, Hashable, Iterable, Mapping, MutableSequence, Sequence
@@ -16,6 +17,7 @@ from oddsmith._errors import GameError, LimitError
 from oddsmith._rules.chance import Strategy
 from oddsmith._rules.symbols import Pool
 from oddsmith._simulate.chance import RandomChance
+from oddsmith._simulate.decks import Listed
 from oddsmith._trace.draws import MAX_DRAWS, Draws
 from oddsmith._trace.values import snapshot
 
@@ -29,9 +31,6 @@ class Undecided(GameError):
 
 class NotedChance(random.Random):
     """Stands in for `rng`, the `random` module and any `random.Random`."""
-
-    def __new__(cls, *args: Any) -> "NotedChance":
-        return super().__new__(cls)
 
     def __init__(self, draws: Draws, seed: int, strategy: Strategy | None) -> None:
         self._draws = draws
@@ -109,7 +108,8 @@ class NotedChance(random.Random):
         if len(self.real.deck(cards, copies)) > MAX_CARDS:
             self._draws.stop(LimitError(f"A trace takes decks of up to {MAX_CARDS:,} cards."))
         counts = cards.items() if isinstance(cards, Mapping) else ((card, 1) for card in cards)
-        return NotedDeck(self, [card for card, count in counts for _ in range(count * copies)])
+        listed = [card for card, count in counts for _ in range(count * copies)]
+        return NotedDeck(self.real, listed, self._draws)
 
     def given(self, condition: object) -> None:
         self.real.given(condition)
@@ -122,38 +122,21 @@ class NotedChance(random.Random):
         return chosen
 
 
-class NotedDeck:
-    def __init__(self, rng: NotedChance, cards: list[Any]) -> None:
-        self._rng = rng
-        self._cards = cards
+class NotedDeck(Listed):
+    def __init__(self, rng: RandomChance, cards: list[Any], draws: Draws) -> None:
+        super().__init__(rng, cards)
+        self._draws = draws
 
     def draw(self) -> Any:
-        draws, cards = self._rng._draws, self._cards
-        if not cards:
-            draws.stop(GameError("Cannot draw a card: the deck is empty. Check its size first."))
-        if draws.script is not None:
-            return cards.pop(draws.place(cards))
-        return draws.note(cards.pop(self._rng.real.randrange(len(cards))))
-
-    def deal(self, k: int) -> list[Any]:
-        if not 0 <= k <= len(self):
-            self._rng._draws.stop(GameError(f"Cannot deal {k} cards from a deck of {len(self)}."))
-        return [self.draw() for _ in range(k)]
-
-    def add(self, card: Any) -> None:
-        self._cards.append(card)
-
-    def count(self, card: Any) -> int:
-        return self._cards.count(card)
-
-    def __len__(self) -> int:
-        return len(self._cards)
+        if self._draws.script is None or not self._cards:
+            return self._draws.note(super().draw())
+        return self._cards.pop(self._draws.place(self._cards))
 
     def __copy__(self) -> "NotedDeck":
-        return NotedDeck(self._rng, self._cards.copy())
+        return NotedDeck(self._rng, self._cards.copy(), self._draws)
 
-    def __repr__(self) -> str:
-        return f"<deck of {len(self)}>"
+    def __deepcopy__(self, memo: dict[int, Any]) -> "NotedDeck":
+        return NotedDeck(self._rng, copy.deepcopy(self._cards, memo), self._draws)
 
 
 class NotedNumpy:
@@ -195,6 +178,10 @@ class NotedNumpy:
         low, high = np.where(np.equal(p, 1), n, 0), np.where(np.equal(p, 0), 0, n)
         return self._whole(self._real.binomial(n, p, size), low, high, 1)
 
+    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
+        drawn = self._real.uniform(low, high, size)
+        return self._fill(drawn, self._draws.number, np.minimum(low, high), np.maximum(low, high))
+
     def choice(
         self, a: Any, size: Any = None, replace: bool = True, p: Any = None, **kwargs: Any
     ) -> Any:
@@ -225,7 +212,7 @@ class NotedNumpy:
         return items
 
     def __getattr__(self, name: str) -> Any:
-        """Any other draw: a uniform number, or one whose range is not checked."""
+        """Any other draw: a number from 0 up to 1, or one whose range is not checked."""
         real = getattr(self._real, name)
         if name.startswith("_") or "state" in name or not callable(real):
             return real

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import islice
+from numbers import Integral
 from typing import Any, NoReturn
 
 from oddsmith._errors import GameError, LimitError, OddsmithError
@@ -76,7 +77,7 @@ class Draws:
         self.note(options[free[0]])
         return free[0]
 
-    def number(self, drawn: float, low: float, high: float, *, closed: bool = True) -> Any:
+    def number(self, drawn: Any, low: float, high: float, *, closed: bool = True) -> Any:
         """A real number from `low` to `high`, which is included if `closed`."""
         if self.script is None:
             return self.note(drawn)
@@ -84,6 +85,8 @@ class Draws:
         if given is None or not low <= given <= high or (float(given) == high and not closed):
             limit = "to" if closed else "up to but not including"
             self._impossible(word, f"a number from {low} {limit} {high}.")
+        if isinstance(drawn, Integral) and given.denominator != 1:
+            self._impossible(word, "a whole number.")
         return self.note(type(drawn)(given))
 
     def _next(self, hint: str) -> str:
@@ -111,7 +114,7 @@ class Draws:
 def _number(word: str) -> Fraction | None:
     try:
         # Through float, an exponent such as 1e999999999 costs nothing.
-        return Fraction(float(word) if "e" in word.lower() else word)
+        return Fraction(repr(float(word)) if "e" in word.lower() else word)
     except (ValueError, ZeroDivisionError, OverflowError):
         return None
 

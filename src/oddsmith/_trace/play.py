@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import pickle
 import random
 import sys
 import traceback
@@ -17,6 +18,7 @@ from oddsmith._rules.chance import Game, Strategy
 from oddsmith._rules.signature import Call
 from oddsmith._simulate.chance import Discarded
 from oddsmith._simulate.fresh import Fresh
+from oddsmith._simulate.generators import GLOBAL_NUMPY
 from oddsmith._simulate.library import is_users_file
 from oddsmith._simulate.reach import Reach
 from oddsmith._simulate.silence import silenced
@@ -58,12 +60,11 @@ def play_once(
     """Play on the random numbers of `seed`, or on the values in `script`, as they print."""
     in_rules = _rules_of(call.game)
     draws = Draws(script, in_rules)
-    rng, watcher = NotedChance(draws, seed, strategy), Watcher(draws, in_rules)
-    if strategy is not None:
-        rng.real._strategy = _unwatched(strategy)
-    fresh, before, tracer = Fresh(call.game, call.filled), _global_states(), sys.gettrace()
+    rng = NotedChance(draws, seed, None if strategy is None else _unwatched(strategy))
+    watcher, reach = Watcher(draws, in_rules), Reach(call.game, call.params, strategy)
+    fresh, before, tracer = Fresh(call.game, call.filled), _states(reach), sys.gettrace()
     result = failure = None
-    with Router(rng, draws, seed).routed(Reach(call.game, call.params, strategy)), silenced():
+    with Router(rng, draws, seed).routed(reach), silenced():
         sys.settrace(watcher)
         try:
             result = call.game(*[rng] * call.takes_rng, **call.params)
@@ -77,7 +78,7 @@ def play_once(
     fresh.restore()
     if refused := failure or next(iter(rng.real._refusals), None):
         draws.error = draws.error or _failed(refused, in_rules)
-    if _global_states() != before:
+    if _states(reach) != before:
         draws.error = UnsupportedError(
             "The game draws in a way that trace cannot follow. Call the generator by name, as in "
             "random.randint(1, 6)."
@@ -119,9 +120,11 @@ def _unwatched(strategy: Strategy) -> Strategy:
     return decide
 
 
-def _global_states() -> object:
-    _, keys, position, *_ = np.random.get_state()
-    return random.getstate(), np.asarray(keys).tobytes(), position
+def _states(reach: Reach) -> object:
+    """The states of the real generators, which change only if a draw gets past the stand-ins."""
+    kinds = (np.random.Generator, np.random.RandomState)
+    own = [found for found in reach.objects if issubclass(type(found), kinds)]
+    return random.getstate(), pickle.dumps([GLOBAL_NUMPY, *own])
 
 
 def _failed(error: BaseException, in_rules: Callable[[str], bool]) -> GameError:
