@@ -11,7 +11,7 @@ import known_games
 import pytest
 
 from oddsmith import Distribution, LimitError
-from oddsmith._results.distribution import deferred
+from oddsmith._results.distribution import deferred, truncated
 
 TWO_DICE = {
     total: Fraction(ways, 36)
@@ -330,3 +330,11 @@ def test_a_number_given_for_text_is_pointed_out(run, folder):
 def test_no_shape_is_drawn_from_a_sliver_of_the_plays(run):
     out = run(f"odds {known_games.__file__}:haddad_monmege n=30").out
     assert "Too few plays were explored" in out and "█" not in out
+
+
+def test_the_mean_and_bounds_are_given_even_if_no_explored_play_has_ended(run, monkeypatch):
+    slow = truncated({}, exact=True, method="", low=0, high=math.inf, mean=Fraction(200_000))
+    monkeypatch.setattr("oddsmith.odds", lambda *args, **options: slow)
+    data = run("odds g.py:dice --json --chance result>3").json
+    assert (data["mean_exact"], data["tail"], data["distribution"]) == ("200000", 1, [])
+    assert data["chances"][0]["probability_bounds"] == [0, 1]

@@ -120,11 +120,11 @@ class Answer:
     def _listing(self) -> dict[str, Any]:
         distribution = self.distribution
         data = {**both("tail", distribution.tail), "distribution": _rows(distribution)}
-        if distribution.tail and len(explored := distribution._explored()) > len(distribution):
+        if len(distribution._weights.known) > len(distribution):
             data["unexplored"] = approximate(distribution._unexplored())
             data["distribution_explored"] = [
                 {"outcome": outcome, "probability": approximate(p)}
-                for outcome, p in explored.items()
+                for outcome, p in distribution._explored().items()
             ]
         return data
 
