@@ -96,6 +96,15 @@ def test_trials_plots_questions_and_files_are_skipped_and_said(save, capsys):
         "class Box:\n    cards = DECK\nBox().cards.extend([0, 1, 2])",
         "if __name__ == '__main__':\n    DECK = [0, 1, 2]\n    print(play())",
         "try:\n    from missing_module import DECK\nexcept ImportError:\n    DECK = [0, 1, 2]",
+        "F = []\n@F.append\ndef low():\n    return range(3)\nDECK = [n for f in F for n in f()]",
+        "import functools\n@functools.singledispatch\ndef cards(n): return []\n"
+        "@cards.register(int)\ndef _(n): return range(n + MORE)\nMORE = 1\nDECK = cards(2)",
+        "class Card: pass\nclass A(Card): n = 0\nclass B(Card): n = 1\nclass C(Card): n = 2\n"
+        "DECK = [kind.n + A.n for kind in Card.__subclasses__()]",
+        "import queue\nq = queue.Queue()\nfor n in (9, 0, 1, 2): q.put(n)\nburnt = q.get()\n"
+        "DECK = q.queue",
+        "class P:\n @property\n def c(s): return s.kept\n @c.setter\n def c(s, n): s.kept = n + M\n"
+        "M = 1\np = P()\np.c = 2\nDECK = range(p.c)",
         "exec('DECK = [0, 1, 2]')",
         "globals()['DE' + 'CK'] = [0, 1, 2]",
         "import numpy as np\nt = np.zeros((1, 3))\nfor r in t:\n    r += [0, 1, 2]\nDECK = t[0]",

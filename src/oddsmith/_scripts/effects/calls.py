@@ -220,7 +220,12 @@ class Calls(Heap, ABC):
     def _call(self, function: Thing, given: Arguments) -> Value:
         match function.kind:
             case Kind.FUNCTION:
-                return self._enter(function, given)
+                returned = self._enter(function, given)
+                for registered in list(function.fields.get(ITEMS, ())):  # By singledispatch.
+                    if registered.kind is Kind.FUNCTION:
+                        with self.maybe():
+                            returned |= self._enter(registered, given)
+                return returned
             case Kind.METHOD if function.parent:
                 positional = [function.fields["[self]"], *given.positional]
                 given = Arguments(given.node, positional, given.keywords, given.spread)

@@ -50,6 +50,7 @@ _DEEDS = {
 }
 _SETTINGS = _any_of("sys.set* sys.path.* site.addsitedir os.chdir os.environ.* decimal.setcontext")
 _NUMBERS = _any_of("math.* time.* statistics.* timeit.*")
+_TAKES = _any_of("queue.*.get*")
 
 # These are matched against the last part of the name.
 _NOT_DRAWS = _any_of(
@@ -128,7 +129,7 @@ def call_library(walk: "Calls", function: Thing, given: Arguments) -> Value:
         return set()
     returned = walk.hand_over(inputs, given.node)
     unexplained = given.discarded and not deed and not _NUMBERS.fullmatch(name)
-    if _CHANGES.fullmatch(word) or unexplained:
+    if _CHANGES.fullmatch(word) or _TAKES.fullmatch(name) or unexplained:
         walk.change((t for t in subject if t.kind is not Kind.LIBRARY), ITEMS, others)
     walk.change(given.keywords.get("out", ()), ITEMS)
     foreign = name.startswith(("numpy", "itertools")) or any(it.is_array for it in inputs)

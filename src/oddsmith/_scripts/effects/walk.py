@@ -180,14 +180,26 @@ class Walk(Calls):
             for base in bases:
                 hooks = base.fields.get("__init_subclass__", set())
                 self.call(hooks, Arguments(node, [{thing}], {}, set()))
+                if ".__subclasses__" in base.fields:  # The script asks for them somewhere.
+                    self.change([base], ITEMS, {thing})
         else:
             thing = self._function(node)
         value = {thing}
         for decorator in reversed(node.decorator_list):
-            # A library's decorator, such as cache or dataclass, keeps what the function does.
-            own = {it for it in self.value(decorator) if it.kind in _DEFINED}
-            value = self.call(own, Arguments(decorator, [value], {}, set())) if own else value
+            value = self._decorated(value, decorator)
         self._store(node.name, value)
+
+    def _decorated(self, value: Value, decorator: ast.expr) -> Value:
+        own = {it for it in self.value(decorator) if it.kind in _DEFINED}
+        made = self.call(own, Arguments(decorator, [value], {}, set()))
+        method = decorator.func if isinstance(decorator, ast.Call) else decorator
+        owners = self.value(method.value) if isinstance(method, ast.Attribute) else set()
+        # As in @RULES.append or @score.register(int), the owner may keep the function.
+        if keepers := {it for it in owners if it.kind in _REGISTERS}:
+            self.change(keepers, ITEMS, value)
+            return value | made
+        # A library's decorator, such as cache or dataclass, keeps what the function does.
+        return made if own else value
 
     def _function(self, node: syntax.Function) -> Thing:
         function = self.make(node, Kind.FUNCTION, node=node, parent=self.scope)
@@ -413,6 +425,7 @@ class Walk(Calls):
 
 
 _DEFINED = (Kind.FUNCTION, Kind.METHOD, Kind.CLASS, Kind.INSTANCE)
+_REGISTERS = (Kind.FUNCTION, Kind.CONTAINER, Kind.FOREIGN)
 
 
 def _is_true(test: ast.expr) -> bool:
