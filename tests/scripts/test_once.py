@@ -100,6 +100,11 @@ MEANS = {
     "comprehension": (f"xs = [{ROLL} for _ in range(10**9)]  # here", None, F(7, 2)),
     "its item": (f"print(max({ROLL} for _ in range(10**9)))  # here", "result > 5", F(1, 6)),
     "its list": (f"xs = [{ROLL} for _ in range(10**9)]  # here", "xs[0] > 5", F(1, 6)),
+    "a list called result": (
+        f"result = [{ROLL} for _ in range(10**9)]  # here",
+        "result == 6",
+        F(1, 6),
+    ),
     "filter": (f"n = sum(1 for _ in range(10**9) if {ROLL} > 4)  # here", None, F(1, 3)),
     "its sum": (f"n = sum(1 for _ in range(10**9) if {ROLL} > 4)  # here", "n", F(1, 3)),
     "main guard": (
@@ -112,6 +117,33 @@ MEANS = {
         f"n = 3\nd = list(range(n))\nn = 10\n{LOOP} random.shuffle(d)\n x = d[0] + n",
         "x",
         11,
+    ),
+    "items that shuffle one pack": (
+        "d, dealt = [0, 1, 2], 0\ndef top():\n global dealt\n dealt += 1\n random.shuffle(d)\n"
+        " return d[0]\nxs = [top() for _ in range(10**9)]  # here",
+        None,
+        1,
+    ),
+    "set by a condition": (
+        f"n = 2\nif (n := 6) > 3:\n {LOOP}  x = random.randint(1, n)",
+        "x",
+        F(7, 2),
+    ),
+    "set by a case": (
+        f"n = 2\nmatch [6]:\n case [n]:\n  {LOOP}   x = random.randint(1, n)",
+        "x",
+        F(7, 2),
+    ),
+    "in the else of a try": (
+        "n = 2\ntry: n = int('6')\nexcept ValueError: print('bad')\n"
+        f"else:\n {LOOP}  x = random.randint(1, n)\nfinally: n = 4",
+        "x",
+        F(7, 2),
+    ),
+    "in the else of a loop": (
+        f"n = 2\nfor k in range(4): n += 1\nelse:\n {LOOP}  x = random.randint(1, n)",
+        "x",
+        F(7, 2),
     ),
     "generator in the result": (f"{LOOP} xs = [{ROLL}, {ROLL}]", "sum(x > 3 for x in xs)", 1),
 }
@@ -156,6 +188,14 @@ REFUSALS = {
         f"d = [1]\nfor n in range(9):\n d.append(n)\n {LOOP}  x = random.choice(d)",
         "around the trials, changes d",
     ),
+    "stepped by an outer loop": (
+        f"n = 0\nwhile n < 9:\n n += 1\n {LOOP}  x = random.randint(1, n)",
+        "around the trials, changes n",
+    ),
+    "attribute of a function": (
+        f"def f():\n f.calls += 1\n return f.calls + {ROLL}\nf.calls = 0\n{LOOP} x = f()",
+        "each one changes f",
+    ),
     "return": (f"def run():\n {LOOP}  if {ROLL} > 5: return i", "name the function run"),
     "method": (f"class A:\n def run(self):\n  {LOOP}   x = {ROLL}", "is in a method"),
     "name clash": (
@@ -179,6 +219,16 @@ def test_a_pass_that_is_not_a_play_is_refused(once, case):
     assert said in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    "trials",
+    ["[move() for _ in range(10**9)]", "sum(1 for _ in range(10**9) if move() == 10)"],
+)
+def test_items_of_a_comprehension_must_be_separate_plays_too(once, trials):
+    move = f"at = 0\ndef move():\n global at\n at = (at + {ROLL}) % 40\n return at\n"
+    with pytest.raises(OddsmithError, match="each one changes at"):
+        once(f"{move}print({trials})  # here")
+
+
 def test_the_result_must_be_given_and_be_an_expression(once, save):
     text = f"hits = 0\n{LOOP} hits += {ROLL}"
     with pytest.raises(OddsmithError, match='Add --result "hits"'):
@@ -193,6 +243,26 @@ def test_what_may_carry_over_is_said(once):
     loaded = once(f"t = [0, 0]\n{LOOP} t[{ROLL} % 2] = 1\n x = sum(t)", "x")
     assert odds(loaded.game).mean() == 1
     assert "changes t, and may leave something there" in loaded.skipped[-1]
+
+
+def test_an_array_that_is_added_to_under_another_name_is_said(once):
+    text = f"import numpy as np\nstart = np.zeros(2)\n{LOOP} at = start\n at += {ROLL}\n x = at[0]"
+    assert "changes start, and may leave something there" in once(text, "x").skipped[-1]
+
+
+def test_a_loop_that_counts_only_some_passes_is_said(once):
+    text = (
+        f"k = hits = 0\nwhile k < 10**9:  # here\n a, b = {ROLL}, {ROLL}\n"
+        " if 6 in (a, b):\n  k += 1\n  hits += a == b"
+    )
+    loaded = once(text, "hits")
+    assert odds(loaded.game).mean() == F(1, 36)
+    assert "may not count every pass as a trial (lines 5-7)" in loaded.skipped[-1]
+
+
+def test_an_input_that_is_kept_as_text_is_given_as_text(once):
+    game = once(f"mode = input().strip()\n{LOOP} x = {ROLL} * (mode == '1')", "x").game
+    assert odds(game, {"mode": 1}).mean() == odds(game, {"mode": "1"}).mean() == F(7, 2)
 
 
 def test_the_notes_account_for_every_line(once):

@@ -29,9 +29,16 @@ def check_independent(
     held: Value = set().union(*(scope.fields[name] for scope, name in variables))
     reached = reach(held, lambda place: place in effects.reads)
     never_replaced = reach(held, lambda place: place in effects.reads - effects.resets)
-    inside = {place for place in carried if place[0] in reached and place[0].born is not play}
-    inside = {place for place in inside if place[0].kind is not Kind.FUNCTION}
-    sure = {place for place in inside - effects.resets if place[0] in never_replaced}
+    # `x += 1` changes a NumPy array in place, but not a NumPy number, and the two look alike here.
+    arrays = {it for it in effects.uses & effects.doubtful if it[0].is_array and not it[0].parent}
+    inside = {
+        (thing, name)
+        for thing, name in carried | arrays
+        if thing in reached
+        and thing.born is not play
+        and (thing.kind is not Kind.FUNCTION or name.isidentifier())
+    }
+    sure = {place for place in (inside & carried) - effects.resets if place[0] in never_replaced}
     if culprits := (carried | walk.variables(sure, scopes)) & variables:
         raise GameError(
             f"The passes of the loop at {where} are not separate plays: each one changes "

@@ -53,8 +53,8 @@ def locate(script: Script, line: int) -> Site:
         elif isinstance(node, ast.For | ast.While) and block is node.body:
             site.sweeps.append(_without(node, site.statement))
             site.before.append(site.sweeps[-1])
-        elif isinstance(node, ast.With):
-            site.before.append(syntax.placed(ast.With(node.items, [ast.Pass()]), node))
+        elif lead := _lead_in(node, block):
+            site.before.append(syntax.placed(lead, node))
     for outer in syntax.in_scope([site.statement]):
         inside = outer is not site.loop and syntax.holds(outer, site.loop)
         for each in outer.generators if inside and isinstance(outer, syntax.Comprehension) else ():
@@ -97,6 +97,24 @@ def _reads_index(loop: syntax.Comprehension) -> bool:
     first = loop.generators[0]
     parts = [loop.value if isinstance(loop, ast.DictComp) else loop.elt, *first.ifs]
     return any(syntax.bound([first.target]) & syntax.mentioned(part) for part in parts)
+
+
+def _lead_in(node: ast.stmt, block: list[ast.stmt]) -> ast.stmt | None:
+    """What a compound statement does before it runs one of its blocks."""
+    match node:
+        case ast.With(items):
+            return ast.With(items, [ast.Pass()])
+        case ast.If(test):
+            return ast.copy_location(ast.Expr(test), test)
+        case ast.Match(subject, cases):
+            taken = next(case for case in cases if case.body is block)
+            lead = ast.Match(subject, [ast.match_case(taken.pattern, taken.guard, [ast.Pass()])])
+            return ast.copy_location(lead, subject)
+        case ast.Try(body) | ast.TryStar(body) if block is body:
+            return None
+    # An else, an except or a finally follows the statement's body.
+    emptied = (block, getattr(node, "finalbody", block))
+    return copy.deepcopy(node, {id(each): [ast.Pass()] for each in emptied})
 
 
 def _without(outer: ast.stmt, inner: ast.stmt) -> ast.stmt:

@@ -15,6 +15,8 @@ from oddsmith._scripts.once.locating import Site
 class Pass:
     body: list[ast.stmt]
     result: ast.expr
+    item: ast.expr | None = None
+    """The item of a comprehension, if that is the result."""
 
 
 def read_pass(site: Site, text: str | None, where: str) -> Pass:
@@ -73,11 +75,13 @@ def _of_comprehension(
             ast.IfExp(test, ast.Constant(True) if counting else item, otherwise), loop
         )
     if result is None or ast.dump(result) == ast.dump(item):
-        return Pass([], item)
+        # In the body, the item is checked for what it leaves to the next one.
+        held = syntax.placed(ast.Name("_item", ast.Load()), item)
+        return Pass([syntax.assignment("_item", item)], held, item)
     body = [syntax.assignment("result", item)]
     # As after one pass of a loop, the list or the sum holds that pass alone.
     match site.statement:
-        case ast.Assign([ast.Name(name)], value) if name in syntax.mentioned(result):
+        case ast.Assign([ast.Name(name)], value) if name in syntax.mentioned(result) - {"result"}:
             if value is loop and isinstance(loop, ast.ListComp) and not each.ifs:
                 body.append(syntax.written(f"{name} = [result]", loop))
             elif ast.unparse(value).startswith("sum(") and getattr(value, "args", 0) == [loop]:

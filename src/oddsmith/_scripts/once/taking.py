@@ -88,6 +88,7 @@ class OnePass:
             reshuffled=[(s, name) for s, name in needed if _only(s.fields[name], shuffled)],
             supplies=self._supplies,
         )
+        self._check_sweeps(choice)
         warnings = list(
             carrying.check_independent(self.walk, self.play, self.scopes, choice, self.where)
         )
@@ -168,12 +169,18 @@ class OnePass:
             )
         within = {it for it in step.effects.writes if it[0].kind is not Kind.SCOPE}
         if not plain or self.walk.variables(within, self.scopes) & variables:
-            raise GameError(
-                f"The loop at line {step.node.lineno}, around the trials, changes "
-                f"{named(variables)} between one set of trials and the next. Write one play as a "
-                "function with parameters."
-            )
+            raise _changed_between(step, variables)
         return True
+
+    def _check_sweeps(self, choice: choosing.Choice) -> None:
+        """Refuse an outer loop whose `n += 1` precedes the trials, where `n=5` would mean 6."""
+        for step, given in choice.supplied.items():
+            if isinstance(loop := step.node, ast.For | ast.While):
+                own = syntax.bound([loop.target if isinstance(loop, ast.For) else loop.test])
+                later = self.setup[self.setup.index(step) :]
+                changed = given & set().union(*(choice.steps.get(it, ()) for it in later))
+                if stepped := {place for place in changed if place[1] not in own}:
+                    raise _changed_between(step, stepped)
 
     def _define(self, choice: choosing.Choice) -> tuple[ast.FunctionDef, dict[Step, set[Place]]]:
         """The play's function, and the steps that are run once, before it is defined."""
@@ -201,6 +208,9 @@ class OnePass:
             statements.insert(0, syntax.written(f"{name} = _deepcopy({name})", site.statement))
             importing = syntax.written("from copy import deepcopy as _deepcopy", ending)
             once[Step(importing, self.main)] = set()
+        for name in (name for name, step in supplied.items() if _is_typed_text(step.node)):
+            # The command line would hand over the number 1, where the script expects "1".
+            statements.insert(0, syntax.written(f"{name} = f'{{{name}}}'", site.statement))
         name = host.name if host else re.sub(r"\W|^(?=\d)", "_", self.script.path.stem)
         function = building.define(
             name, self._signature(supplied), [*statements, *body, ending], local, site.statement
@@ -261,8 +271,8 @@ class OnePass:
         rest = site.host.end_lineno if site.host else self.script.main.tree.body[-1].end_lineno
         after = f" What follows line {end} is skipped." if (rest or 0) > end else ""
         yield f"A play is one pass of the loop at {self.where}{afresh}.{after}"
-        if not self.taken.body and not isinstance(site.loop, ast.For | ast.While):
-            yield f"Its result is {ast.unparse(self.taken.result)}."
+        if self.taken.item:
+            yield f"Its result is {ast.unparse(self.taken.item)}."
         kept = {node.lineno for node in ast.walk(self.play.node) if isinstance(node, ast.stmt)}
         if dropped := [node for node in self.taken.body if node.lineno not in kept]:
             yield f"The result does not depend on {syntax.lines(dropped)}, so a play skips that."
@@ -270,7 +280,45 @@ class OnePass:
             yield f"A pass that stops early, at {syntax.lines(ends)}, still counts as a play."
         for step, variables in choice.supplied.items():
             if step not in self.arguments:
-                yield f"{named(variables)}, from line {step.node.lineno}, is given as name=value."
+                verb = "are" if len(variables) > 1 else "is"
+                source = f"from line {step.node.lineno}"
+                yield f"{named(variables)}, {source}, {verb} given as name=value."
+        if counts := self._conditional_counts():
+            yield (
+                f"Warning: the loop may not count every pass as a trial ({syntax.lines(counts)}), "
+                "but here every pass is a play."
+            )
+
+    def _conditional_counts(self) -> list[ast.stmt]:
+        """The ifs that change what a `while` tests, if nothing else in a pass does."""
+        if not isinstance(self.site.loop, ast.While):
+            return []
+        tested = variables_read(self.header.effects)
+        counts = [
+            node
+            for node in self.taken.body
+            if variables_changed(self.walk, self.walk.log[node], self.scopes) & tested
+        ]
+        return counts if all(isinstance(node, ast.If) for node in counts) else []
+
+
+def _changed_between(sweep: Step, variables: set[Place]) -> GameError:
+    return GameError(
+        f"The loop at line {sweep.node.lineno}, around the trials, changes {named(variables)} "
+        "between one set of trials and the next. Write one play as a function with parameters."
+    )
+
+
+def _is_typed_text(node: ast.AST) -> bool:
+    """Whether a statement assigns what `input` returns as text, and not as a number or a list."""
+    match node:
+        case ast.Assign([ast.Name()], value):
+            return _is_typed_text(value)
+        case ast.Call(ast.Attribute(text, "strip" | "lower" | "upper" | "casefold")):
+            return _is_typed_text(text)
+        case ast.Call(ast.Name("input")):
+            return True
+    return False
 
 
 def _only(things: set[Thing], shuffled: set[Place]) -> bool:
