@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith._results.numbers import reduced
 from oddsmith._solvers.budget import Budget, FloatsFail
 from oddsmith._solvers.components import Ints, grouped, strong_components
 
@@ -36,6 +37,11 @@ def numbers(values: Sequence[Fraction | int], *, exact: bool) -> Numbers:
     from flint import fmpq
 
     return np.array([fmpq(value.numerator, value.denominator) for value in values], dtype=object)
+
+
+def fraction(number: Any) -> Fraction:
+    """One of FLINT's rationals as one of Python's."""
+    return reduced(int(number.p), int(number.q))
 
 
 class Chain:

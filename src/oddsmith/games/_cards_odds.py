@@ -37,7 +37,7 @@ def win(kinds: int, copies: int, pooled: bool, exact: bool) -> Distribution:
         # By Bonferroni's inequalities the truth lies between this partial sum and the last.
         if not exact and sets << 64 < wins:
             break
-    return _weighed({False: int(deals - wins), True: int(wins)}, exact)
+    return finite({False: int(deals - wins), True: int(wins)}, exact=exact, method=METHOD)
 
 
 def matches(kinds: int, copies: int, pooled: bool, exact: bool) -> Distribution:
@@ -51,7 +51,7 @@ def matches(kinds: int, copies: int, pooled: bool, exact: bool) -> Distribution:
         completions *= partners
         terms.append(sets[j] * completions)
     deals = fmpz_poly(terms[::-1])(fmpz_poly([-1, 1]))
-    return _weighed(dict(enumerate(map(int, deals.coeffs()))), exact)
+    return finite(dict(enumerate(map(int, deals.coeffs()))), exact=exact, method=METHOD)
 
 
 def _partners(size: int, pooled: bool) -> range:
@@ -80,7 +80,3 @@ def _sets(kinds: int, copies: int, pooled: bool) -> Iterator[fmpz]:
         parts = ((i * (kinds + 1) - j) * one_kind[i] * sets for i, sets in enumerate(recent, 1))
         recent.appendleft(sum(parts, fmpz()) // j)
         yield recent[0]
-
-
-def _weighed(deals: dict[int, int], exact: bool) -> Distribution:
-    return finite(deals, exact=exact, method=METHOD)

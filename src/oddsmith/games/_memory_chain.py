@@ -14,6 +14,7 @@ from flint import fmpq
 
 from oddsmith._graph.endings import Affine
 from oddsmith._graph.graph import Graph
+from oddsmith._solvers.linear import fraction
 
 Position = tuple[int, int]
 
@@ -104,8 +105,3 @@ class Chain:
                     total += step.chance * (gain(position, step) + totals[step.to])
             totals[position] = total / leaves
         return totals
-
-
-def fraction(number: fmpq) -> Fraction:
-    """One of FLINT's rationals as one of Python's."""
-    return Fraction(int(number.p), int(number.q))

@@ -6,10 +6,11 @@ from fractions import Fraction
 from oddsmith._limits import Limits, silent
 from oddsmith._results.distribution import Distribution, deferred, finite, truncated
 from oddsmith._rules.builtin import Params
+from oddsmith._solvers.linear import fraction
 from oddsmith.games import _memory_blind as blind
 from oddsmith.games import _memory_perfect as perfect
 from oddsmith.games._checks import within
-from oddsmith.games._memory_chain import Chain, fraction
+from oddsmith.games._memory_chain import Chain
 
 # The most pairs, exactly (True) and in floats (False).
 MAX_PERFECT_MEAN = {True: 2_000, False: 20_000}

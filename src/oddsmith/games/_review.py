@@ -82,7 +82,8 @@ def review_memory(flips: Iterable[tuple[Hashable, Hashable]], pairs: int) -> Rev
     """
     whole({"pairs": pairs}, "pairs", 1)
     within(pairs, MAX_PAIRS, "pairs", "A review", "Check the number of pairs.")
-    if isinstance(flips, str | bytes) or not isinstance(flips, Iterable):
+    # A set has lost the order of play, yet may well read as some other game.
+    if isinstance(flips, str | bytes | set | frozenset) or not isinstance(flips, Iterable):
         raise GameError(f"flips must be a sequence of (position, face), not {flips!r}.")
     board = _Board(int(pairs))
     par = board.left()
@@ -117,7 +118,8 @@ def _card(number: int, flip: object) -> tuple[int, Hashable, Hashable]:
 @lru_cache(maxsize=4)
 def _perfect_play(pairs: int) -> dict[tuple[int, int], Fraction]:
     """The mean moves left between moves, by (pairs not yet located, known singles)."""
-    from oddsmith.games._memory_chain import Chain, fraction
+    from oddsmith._solvers.linear import fraction
+    from oddsmith.games._memory_chain import Chain
 
     return {at: fraction(mean) for at, mean in Chain(pairs, pairs + 1).means().items()}
 

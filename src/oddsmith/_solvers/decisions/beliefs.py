@@ -15,11 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith._results.numbers import reduced
 from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.components import Ints, grouped, reachable, strong_components
 from oddsmith._solvers.decisions.arena import CHANCE, Arena, Mask
-from oddsmith._solvers.linear import Chain, Cycles, numbers
+from oddsmith._solvers.linear import Chain, Cycles, fraction, numbers
 
 Spread = dict[int, Any]
 """An exact weight for each of some nodes."""
@@ -32,7 +31,7 @@ def beliefs(arena: Arena, budget: Budget) -> Beliefs:
     if None in found.values() and (given := _by_visits(arena, budget)):
         found = _by_arrivals(arena, budget, given)
     return {
-        place: {node: reduced(int(p.p), int(p.q)) for node, p in spread.items()}
+        place: {node: fraction(p) for node, p in spread.items()}
         for place, spread in found.items()
         if spread
     }

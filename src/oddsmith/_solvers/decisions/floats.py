@@ -6,13 +6,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from oddsmith._results.numbers import as_float, reduced
+from oddsmith._results.numbers import as_float
 from oddsmith._solvers.budget import Budget, FloatsFail
 from oddsmith._solvers.components import Ints, offsets_of
 from oddsmith._solvers.decisions import exactly
 from oddsmith._solvers.decisions.arena import CHANCE, Arena, Floats, Values
 from oddsmith._solvers.decisions.moves import ROUNDOFF, UNDERFLOW, WIDEST_TIE, Moves, Table
-from oddsmith._solvers.linear import Numbers
+from oddsmith._solvers.linear import Numbers, fraction
 
 # Thin levels with cycles are solved together, since each block has a fixed cost.
 _BLOCK_EDGES = 8_000
@@ -148,7 +148,7 @@ class _Run:
 
 
 def _rounded(exact: Numbers) -> Floats:
-    return np.array([as_float(reduced(int(number.p), int(number.q))) for number in exact])
+    return np.array([as_float(fraction(number)) for number in exact])
 
 
 def _table(arena: Arena) -> Table:

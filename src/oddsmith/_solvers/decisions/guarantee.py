@@ -5,11 +5,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from oddsmith._results.numbers import Number, reduced
+from oddsmith._results.numbers import Number
 from oddsmith._solvers.budget import Budget, FloatsFail
 from oddsmith._solvers.components import Ints
 from oddsmith._solvers.decisions import ending, exactly, floats
 from oddsmith._solvers.decisions.arena import CHANCE, MAX, Arena, Mask, Values
+from oddsmith._solvers.linear import fraction
 
 # Below this many edges on cycles, exact strategy iteration is quicker than loading SuperLU.
 _GUESS_FROM = 400
@@ -42,7 +43,7 @@ class Guarantee:
         if self.stuck[node] and self.endless is None:
             return -np.inf
         value = self.values.value[node]
-        return float(value) if isinstance(value, float) else reduced(int(value.p), int(value.q))
+        return float(value) if isinstance(value, float) else fraction(value)
 
     def error(self, node: int) -> float:
         return 0.0 if self.values.error is None else float(self.values.error[node])
