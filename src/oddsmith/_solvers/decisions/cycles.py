@@ -9,8 +9,7 @@ from scipy.sparse.linalg import bicgstab, splu
 
 from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.components import Ints
-from oddsmith._solvers.decisions import ending
-from oddsmith._solvers.decisions.arena import MAX, Arena, Floats, Mask
+from oddsmith._solvers.decisions.arena import Arena, Floats, Mask
 from oddsmith._solvers.decisions.moves import ROUNDOFF, Moves
 from oddsmith._solvers.decisions.switching import switched
 from oddsmith._solvers.sparse_lu import too_dense
@@ -62,7 +61,8 @@ class Block:
     def improve(self, budget: Budget) -> None:
         """Strategy iteration, as far as floats can take it."""
         moves = self.moves
-        self._look_ahead()
+        if not self.stalls:
+            self._look_ahead()
         rounds = noisy = 0
         while noisy < _NOISY_ROUNDS and rounds < self._size + 100:
             rounds += 1
@@ -127,17 +127,14 @@ class Block:
         return np.asarray(self.moves.first + (choice - self.arena.offsets[:-1])[:-1])
 
     def _look_ahead(self) -> None:
-        """Choose by a few sweeps of value iteration, each far cheaper than a factorisation."""
-        moves, safe = self.moves, self.choice
+        """Choose by a few sweeps of value iteration, each far cheaper than a factorisation.
+
+        Only where play cannot stall: elsewhere the sweeps favour loops that never end the game.
+        """
+        moves = self.moves
         for _ in range(_SWEEPS):
             self.value = moves.best(self._worth())
         self._rows = moves.leading(moves.sign * self._worth())
-        if self.stalls:
-            choice = self.choice
-            caught = ending.trapped(
-                self.arena, self.arena.following(choice, self.arena.owner == MAX)
-            )
-            self._rows = self._rows_of(np.where(caught, safe, choice))
 
     def _brief(self, limit: float) -> bool:
         """Whether the strategy last solved for leaves the block within `limit` steps on average."""

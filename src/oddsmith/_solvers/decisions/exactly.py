@@ -1,12 +1,13 @@
 """Best play in exact arithmetic: a strategy is evaluated, and switched until no option beats it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.components import Ints, grouped
-from oddsmith._solvers.decisions.arena import CHANCE, MAX, Arena, Values
+from oddsmith._solvers.components import Ints, grouped, strong_components
+from oddsmith._solvers.decisions.arena import CHANCE, MAX, Arena, Mask, Values
 from oddsmith._solvers.decisions.switching import switched, switched_singly
 from oddsmith._solvers.linear import Cycle, Numbers, numbers
 
@@ -21,7 +22,7 @@ def solve(arena: Arena, choice: Ints, budget: Budget, *, stalls: bool) -> Values
     # Off the cycles a player simply takes the best of what is already known.
     bound = arena.cyclic & (arena.owner != CHANCE)
     while True:
-        played = arena.keeping(arena.following(choice, bound)) if bound.any() else arena
+        played = _held(arena, arena.following(choice, bound)) if bound.any() else arena
         value = _evaluate(played, budget)
         worth, now = value[arena.target[edges]], value[source]
         worth[rewarded] += rewards[arena.step[edges[rewarded]]]
@@ -39,6 +40,14 @@ def solve(arena: Arena, choice: Ints, budget: Budget, *, stalls: bool) -> Values
         choice = improved
 
 
+def _held(arena: Arena, live: Mask) -> Arena:
+    """The arena with only the `live` edges. Its components keep their order, but may split."""
+    inner = live & arena.inner
+    label, depth = strong_components(arena.size, arena.source[inner], arena.target[inner])
+    level = arena.components[1].astype(np.int64) * (depth.max() + 1) + depth
+    return replace(arena.keeping(live), known_components=(label, level))
+
+
 def _best_of_each(nodes: Ints, edges: Ints, worth: Numbers, wants_more: Numbers) -> Ints:
     best: dict[int, tuple[Any, int]] = {}
     for node, edge, value, more in zip(nodes.tolist(), edges.tolist(), worth, wants_more):
@@ -53,20 +62,18 @@ def _evaluate(arena: Arena, budget: Budget) -> Numbers:
 
     label, level = arena.components
     weight = numbers(arena.weights, exact=True)[arena.weight]
-    rewards = [reward or None for reward in numbers(arena.rewards, exact=True)]
-    zero = fmpq(0)
-    value = [zero] * arena.size
+    reward = numbers(arena.rewards, exact=True)[arena.step].tolist()
+    value = [fmpq(0)] * arena.size
     for node, payoff in zip(arena.payoffs, numbers(list(arena.payoffs.values()), exact=True)):
         value[node] = payoff
-    at, to, step = arena.offsets.tolist(), arena.target.tolist(), arena.step.tolist()
+    at, to = arena.offsets.tolist(), arena.target.tolist()
     owner, chance, cyclic = arena.owner.tolist(), weight.tolist(), arena.cyclic.tolist()
     members, starts = grouped(arena.size, label)
     order = np.argsort(-level, kind="stable")
     solved = set()
 
     def worth(edge: int) -> Any:
-        reward = rewards[step[edge]]
-        return value[to[edge]] if reward is None else value[to[edge]] + reward
+        return value[to[edge]] + reward[edge] if reward[edge] else value[to[edge]]
 
     for done, node in enumerate(order[arena.degree[order] > 0].tolist()):
         start, stop = at[node], at[node + 1]
@@ -93,7 +100,7 @@ def _evaluate(arena: Arena, budget: Budget) -> Numbers:
         if not done % 32:
             budget.check_bits(value[node].q.bit_length())
             budget.report("Finding best play", done, arena.size)
-    return np.array(value, dtype=object)
+    return np.fromiter(value, object)
 
 
 def _cycle(arena: Arena, nodes: Ints, weight: Numbers, known: list[Any], budget: Budget) -> Numbers:
