@@ -136,8 +136,18 @@ def test_the_digit_limit_does_not_offer_floats_to_someone_using_them():
     board = [draw((1, i + 1), (10**300, n + 1)) for i in range(n)] + [end(1), end(0)]
     with pytest.raises(LimitError, match="Use floats"):
         solved(board, max_digits=1000)
-    with pytest.raises(LimitError, match="Floats cannot settle") as refusal:
+    with pytest.raises(LimitError, match=r"Floats would lose.*max_digits") as refusal:
         solved(board, exact=False, max_digits=1000)
+    assert "Use floats" not in str(refusal.value)
+
+
+def test_nor_does_it_when_hidden_states_are_weighed_for_their_costs():
+    n = 20
+    board = [draw((1, i + 1), (10**30, n + 1)) for i in range(n)]
+    board += [choose("dark", n + 2, n + 3), choose("dark", n + 2, n + 4), end(2), end(1), end(0)]
+    solution = solved(board, exact=False, max_digits=100)
+    with pytest.raises(LimitError, match="max_digits") as refusal:
+        solution.costs("dark")
     assert "Use floats" not in str(refusal.value)
 
 
@@ -147,9 +157,6 @@ def test_a_float_result_is_a_fraction_only_if_it_is_the_decimal_it_prints_as():
 
     assert halved(0.25).value == Fraction(1, 8) and type(halved(0.25).value) is Fraction
     assert halved(0.1).value == 0.05 and type(halved(0.1).value) is float
-    for bad in (math.nan, math.inf):
-        with pytest.raises(GameError, match="finite number"):
-            halved(bad)
 
 
 def test_player_1_alone_does_the_opposite_of_the_goal():

@@ -1,5 +1,6 @@
 """`solve` on games written as functions."""
 
+import math
 import pickle
 from fractions import Fraction
 from functools import cache
@@ -190,6 +191,27 @@ def test_a_tie_with_stalling_makes_progress():
 
     solution = solve(dawdle)
     assert (solution.value, solution.best(())) == (Fraction(7, 2), "roll")
+
+
+def test_a_float_from_a_running_score_is_a_fraction_if_it_is_the_decimal_it_prints_as():
+    def shared(rng, ways):
+        won = 0
+        for turn in range(2):
+            won += rng.randint(0, 1) if rng.decide(["bet", "skip"], sees=turn) == "bet" else 0
+        return won / ways
+
+    half, third = (solve(shared, {"ways": ways}).value for ways in (2, 3))
+    assert (half, type(half)) == (Fraction(1, 2), Fraction)
+    assert (third, type(third)) == (1 / 3, float)
+
+
+@pytest.mark.parametrize("result", [math.inf, None, (1, 2), "win"])
+def test_the_result_must_be_a_finite_number(result):
+    def game(rng):
+        return result if rng.decide([True, False], sees=()) else 0
+
+    with pytest.raises(GameError, match="finite number"):
+        solve(game)
 
 
 def greedy(rng):

@@ -27,18 +27,8 @@ def best_play(
 ) -> Solution:
     """The value of the game, and a strategy that attains it from what the players see."""
     game = Game(graph, goal)
-    # Float mode too falls back on exact arithmetic, which is all that the budget limits.
-    budget = Budget(exact=True, limits=limits, progress=progress)
-    try:
-        answer = (solve_opposed if game.contested else solve_alone)(game, budget, exact=exact)
-    except LimitError as refusal:
-        reason, offers_floats, _ = str(refusal).partition(" Use floats")
-        if exact or not offers_floats:
-            raise
-        raise LimitError(
-            "Floats cannot settle best play in this game, and solving it exactly passes a limit. "
-            f"{reason} Make the game smaller, or simulate a strategy."
-        ) from None
+    budget = _budget(limits, progress, exact=exact)
+    answer = (solve_opposed if game.contested else solve_alone)(game, budget, exact=exact)
     value: Number = game.sign * answer.value + 0  # Adding 0 turns -0.0 into 0.0.
     error: float = 0
     fractions = exact and not game.rounded
@@ -52,7 +42,7 @@ def best_play(
         return chance.distribution(played, exact=exact, limits=limits, progress=silent)
 
     # The caller's progress display is gone by the time that advice is asked for.
-    later = Budget(exact=True, limits=limits, progress=silent)
+    later = _budget(limits, silent, exact=exact)
     return Solution(
         value=value,
         error=error,
@@ -61,6 +51,13 @@ def best_play(
         _advice=GraphAdvice(game, answer, later, exact=fractions),
         _distribution=distribution,
     )
+
+
+def _budget(limits: Limits, progress: Progress, *, exact: bool) -> Budget:
+    """Float mode too falls back on exact arithmetic, which is all that a budget limits."""
+    budget = Budget(exact=True, limits=limits, progress=progress)
+    budget.floats_failed = not exact
+    return budget
 
 
 def _as_float(value: Number, error: float) -> tuple[float, float]:

@@ -1,18 +1,13 @@
 """From a graph to an arena, and from the arena's nodes and numbers back to the game's own terms."""
 
-import math
-import numbers
-from collections.abc import Hashable
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from oddsmith._errors import GameError
 from oddsmith._graph.endings import Affine, Constant, Ending
 from oddsmith._graph.graph import Decisions, Graph
-from oddsmith._results import text
 from oddsmith._results.strategy import position_name
 from oddsmith._rules.builtin import Goal
 from oddsmith._solvers.components import Ints
@@ -45,7 +40,7 @@ class Game:
             position,
             graph.weights,
             [Fraction(self.sign * sum(step)) for step in graph.steps],
-            {node: self.sign * self._payoff(node, end) for node, end in graph.endings.items()},
+            {node: self.sign * self._payoff(end) for node, end in graph.endings.items()},
         )
 
     def name(self, arena: Arena, node: int) -> str:
@@ -56,12 +51,13 @@ class Game:
 
     def name_in_loop(self, arena: Arena, edges: Ints) -> str:
         nodes = arena.source[edges]
-        # With two players, MIN is the one who keeps a loop going.
-        return self.name(arena, int(nodes[np.argmax(np.array([0, 1, 2])[arena.owner[nodes]])]))
+        # A position says more than a draw, and MIN is the one who keeps a loop going.
+        owner = arena.owner[nodes]
+        return self.name(arena, int(nodes[np.argmax(2 * (owner == MIN) + (owner == MAX))]))
 
-    def endless_loop(self, arena: Arena, live: Mask, root: int = 0) -> str | None:
+    def endless_loop(self, arena: Arena, live: Mask) -> str | None:
         """A place on a loop that play can reach along `live` edges, and need never leave."""
-        live = live & arena.reached(root, live)[arena.source]
+        live = live & arena.reached(0, live)[arena.source]
         caught = ending.trapped(arena, live)
         inside = live & arena.inner & caught[arena.source] & caught[arena.target]
         return self.name_in_loop(arena, np.flatnonzero(inside)) if inside.any() else None
@@ -92,22 +88,12 @@ class Game:
             decisions=None,
         )
 
-    def _payoff(self, node: int, end: Ending) -> Fraction:
+    def _payoff(self, end: Ending) -> Fraction:
         if isinstance(end, Affine):
             self.rounded |= end.kind is float
             return Fraction(end.offset)
         assert isinstance(end, Constant)
-        result: Any = end.value.item() if isinstance(end.value, np.generic) else end.value
-        if isinstance(result, numbers.Rational):
-            return Fraction(result)
-        if not isinstance(result, float) or not math.isfinite(result):
-            raise GameError(_not_a_number(result, self.graph.describe(node)))
-        self.rounded |= Fraction(repr(result)) != Fraction(result)
+        result: Any = end.value
+        if isinstance(result, float):
+            self.rounded |= Fraction(repr(result)) != Fraction(result)
         return Fraction(result)
-
-
-def _not_a_number(result: Hashable, where: str) -> str:
-    return (
-        f"solve needs a finite number as the result, but the game returns {text.literal(result)} "
-        f"({where}). Return a score, or True for a win."
-    )
