@@ -10,8 +10,8 @@ from scipy import stats
 
 from oddsmith.games._kernels.cards import MOST_IN_LANES, _kind, _shuffle
 from oddsmith.games._kernels.compiler import compiled
-from oddsmith.games._kernels.generator import seeded
-from oddsmith.games._kernels.lanes import LANES, empty_rows, lanes_of, load, store
+from oddsmith.games._kernels.generator import seeded, seeded_single
+from oddsmith.games._kernels.lanes import LANES, empty_rows, lanes_of, load, store, zeros_apart
 from oddsmith.games._kernels.lists import pop
 from oddsmith.games._kernels.policies import POLICIES, hear
 from oddsmith.games._policies import POLICIES as RULES
@@ -44,6 +44,11 @@ def test_operators_are_unsigned_and_wrap_at_the_wider_operand():
 
 def test_rows_start_on_a_cache_line():
     assert all(empty_rows(count, np.uint8).ctypes.data % 64 == 0 for count in range(1, 20))
+
+
+def test_arrays_that_threads_write_to_share_no_cache_line():
+    arrays = [each for i in range(20) for each in (seeded_single(0, i), zeros_apart(3, np.int32))]
+    assert np.diff(sorted(each.ctypes.data for each in arrays)).min() > 4096
 
 
 def pop_once(rows, places):

@@ -25,6 +25,7 @@ from oddsmith.games._kernels.lanes import (
     store,
     view,
     where,
+    zeros_apart,
 )
 
 Single = NDArray[np.uint64]
@@ -46,7 +47,9 @@ def seeded(seed: int, stream: int) -> Rows:
 
 def seeded_single(seed: int, stream: int) -> Single:
     """The first generator of a stream, for games played one at a time."""
-    return seeded(seed, stream).view(np.uint64)[:, 0].copy()
+    state = zeros_apart(4, np.uint64)
+    state[:] = seeded(seed, stream).view(np.uint64)[:, 0]
+    return state
 
 
 @inlined

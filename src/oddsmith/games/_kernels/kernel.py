@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from oddsmith.games._kernels.compiler import compiled
 from oddsmith.games._kernels.generator import seeded, seeded_single
-from oddsmith.games._kernels.lanes import LANES, empty_rows
+from oddsmith.games._kernels.lanes import LANES, empty_rows, zeros_apart
 
 _BATCH = 1 << 19
 """Plays between counts: their results stay in the processor's cache."""
@@ -55,12 +55,12 @@ class Kernel:
     def __call__(self, seed: int, stream: int, runs: int) -> dict[Hashable, int]:
         """How often each outcome occurs in the first `runs` plays of a stream."""
         state = seeded(seed, stream) if self.in_lanes else seeded_single(seed, stream)
-        allocate = empty_rows if self.in_lanes else np.zeros
+        allocate = empty_rows if self.in_lanes else zeros_apart
         arguments = [
             allocate(each.size, each.dtype) if isinstance(each, Space) else each
             for each in self.arguments
         ]
-        results = empty_rows(_rows_for(min(runs, _BATCH)), np.uint32).reshape(-1)
+        results = zeros_apart(_rows_for(min(runs, _BATCH)) * LANES, np.uint32)
         play = compiled(self.play, state, self._shaped(results, 0), *arguments)
         counts: Counter[int] = Counter()
         for start in range(0, runs, _BATCH):

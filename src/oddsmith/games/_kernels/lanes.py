@@ -26,6 +26,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from numpy.typing import DTypeLike, NDArray
 
 LANES = 64
+_MARGIN = 4096
+"""Bytes. A processor fetches lines ahead of need, but seldom beyond a page."""
 
 Lanes: TypeAlias = Any
 """A vector, which exists only in compiled code."""
@@ -33,12 +35,20 @@ Rows: TypeAlias = NDArray[Any]
 """An array with a column for each lane."""
 
 
+def zeros_apart(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that start on a cache line, well away from any other array.
+
+    A vector that straddles two lines takes twice as long. NumPy hands out small arrays side by
+    side, and threads that write to neighbouring ones keep taking the lines from each other.
+    """
+    size = count * np.dtype(dtype).itemsize
+    spare = np.zeros(size + 2 * _MARGIN + 64, np.uint8)
+    start = _MARGIN + -spare.ctypes.data % 64
+    return spare[start : start + size].view(dtype)
+
+
 def empty_rows(count: int, dtype: DTypeLike) -> Rows:
-    """Zeros that start on a cache line: a vector that straddles two takes twice as long."""
-    size = count * LANES * np.dtype(dtype).itemsize
-    spare = np.zeros(size + 64, np.uint8)
-    start = -spare.ctypes.data % 64
-    return spare[start : start + size].view(dtype).reshape(count, LANES)
+    return zeros_apart(count * LANES, dtype).reshape(count, LANES)
 
 
 class _Vector(types.Type):
