@@ -83,6 +83,7 @@ def test_no_fixed_strategy_beats_best_play(pick):
         ("amnesia", {"weights": [3, 2, 1]}, "length of 3, but numbers is 10"),
         ("amnesia", {"numbers": 2, "weights": [1, -1]}, "weight of number 2"),
         ("amnesia", {"numbers": 2, "weights": [math.nan, 1]}, "weight of number 1"),
+        ("amnesia", {"numbers": 1, "weights": [np.int64(1)]}, "int, float or Fraction"),
         ("amnesia", {"numbers": 2, "weights": [0, 0]}, "All the weights are 0"),
         ("cards", {"kinds": True}, "kinds must be a whole number"),
         ("cards", {"pooled": "no"}, "pooled must be True or False"),

@@ -141,7 +141,8 @@ def test_a_malformed_flip_is_named(flip):
 def test_bad_arguments():
     with pytest.raises(GameError, match="pairs must be"):
         review_memory([], 0)
-    with pytest.raises(GameError, match="flips must be"):
-        review_memory("0A 1B", 2)
+    for unusable in ("0A 1B", set(flips("0A 1B"))):
+        with pytest.raises(GameError, match="flips must be a sequence"):
+            review_memory(unusable, 2)
     with pytest.raises(LimitError, match="200 pairs"):
         review_memory([], 10**9)

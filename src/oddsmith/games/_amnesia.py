@@ -38,8 +38,8 @@ def _check_weights(weights: object, numbers: int) -> None:
         real = isinstance(weight, int | float | Fraction) and not isinstance(weight, bool)
         if not real or not 0 <= weight < math.inf:
             raise GameError(
-                f"The weight of number {number} must be a finite number of 0 or more, "
-                f"not {weight!r}."
+                f"The weight of number {number} must be a finite int, float or Fraction of 0 or "
+                f"more, not {weight!r}."
             )
     if not any(weights):
         raise GameError("All the weights are 0, so no number can be called. Raise at least one.")
