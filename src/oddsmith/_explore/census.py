@@ -65,9 +65,7 @@ class Census:
         layout = nodes.layout[node]
         if not layout.line:
             return "the start of the game"
-        values, thawing = self._explorer.runner.states.rebuild(layout, nodes.key[node])
-        for universe, named, left in thawing.universes:
-            universe.begin(named, left)
+        values, _ = self._explorer.runner.states.rebuild(layout, nodes.key[node])
         names = [name for _, name in layout.variables]
         held = variables_text(
             (n, _content(v)) for n, v in zip(names, values) if type(v) is not Tally

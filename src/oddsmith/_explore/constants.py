@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 
 from oddsmith._explore.set_layout import table_of
-from oddsmith._explore.universe import Token
 
 Form = Any
 
@@ -30,6 +29,15 @@ _BY_IDENTITY = (
     *(bool, Enum, ModuleType, np.ufunc, np.dtype, re.Pattern, PurePath, type(Ellipsis)),
     *(MethodDescriptorType, WrapperDescriptorType, type(np.sum)),
 )
+
+
+class Token:
+    """Stands for one particular object in a frozen state."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
 
 
 class Varies(Exception):

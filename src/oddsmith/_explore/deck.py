@@ -20,12 +20,13 @@ if TYPE_CHECKING:
 class ExactDeck(Dealing):
     """Equal cards are counted, and the symbols of one pool are counted by class."""
 
-    __slots__ = ("_bag", "_counts", "_others", "_run", "_size")
+    __slots__ = ("_bag", "_counts", "_others", "_run", "_size", "_universe")
 
     def __init__(self, run: "Run") -> None:
         self._run = run
         self._size = 0
         self._counts: dict[Form, int] = {}
+        self._universe: Any = None
         self._bag: Bag | None = None
         self._others: list[Any] = []
         """Cards that can change, or that hold symbols: each is a branch of its own."""
@@ -33,7 +34,7 @@ class ExactDeck(Dealing):
     @classmethod
     def of_universe(cls, run: "Run", universe: Universe, copies: int) -> "ExactDeck":
         deck = cls(run)
-        deck._bag = Bag.filled(universe.present(), copies)
+        deck._universe, deck._bag = universe, universe.present().filled(copies)
         deck._size = len(universe.labels) * copies
         return deck
 
@@ -70,19 +71,17 @@ class ExactDeck(Dealing):
         counts, bag = self._counts, self._bag
         index = self._run.replayed(self._size)
         if index is None:
-            weights = bag.weights() if bag else ()
+            weights = tuple(map(operator.mul, bag, self._universe.sizes)) if bag else ()
             if counts or self._others:
                 weights = *weights, *counts.values(), *[1] * len(self._others)
             index = self._run.pick(weights)
         self._size -= 1
         if bag:
-            universe = bag.universe
-            held = len(universe.origin)
-            if index < held + len(universe.left):
-                symbol = universe.symbols[index] if index < held else universe.take(index - held)
-                bag.in_hand()[symbol._index] -= 1
+            if index < len(bag):
+                symbol = self._universe.take(index)
+                bag[index] -= 1
                 return symbol
-            index -= held + len(universe.left)
+            index -= len(bag)
         if index >= len(counts):
             return self._others.pop(index - len(counts))
         form = list(counts)[index]
@@ -99,9 +98,10 @@ class ExactDeck(Dealing):
             return
         self._size += count
         if type(card) is Symbol:
-            bag = self._bag = self._bag or Bag.filled(card._universe, 0)
-            if bag.universe is card._universe:
-                bag.in_hand()[card._index] += count
+            if not self._bag:
+                self._universe, self._bag = card._universe, card._universe.filled(0)
+            if self._universe is card._universe:
+                self._bag[card._index] += count
                 return
         try:
             form = self._run.constants.form(card)
@@ -116,10 +116,10 @@ class ExactDeck(Dealing):
             total = counts.get(card, 0)
         else:
             total = sum(n for form, n in counts.items() if thaw(form) == card)
-        if bag and type(card) is Symbol and card._universe is bag.universe:
-            total += bag.in_hand()[card._index]
+        if bag and type(card) is Symbol and card._universe is self._universe:
+            total += bag[card._index]
         elif bag:
-            check_comparable(bag.universe, card)
+            check_comparable(self._universe, card)
         return total + self._others.count(card)
 
     def _least_orders(self, count: int) -> int:
@@ -156,7 +156,7 @@ class ExactDeck(Dealing):
         twin = ExactDeck.__new__(ExactDeck)
         twin._run, twin._size = self._run, self._size
         twin._counts, twin._others = self._counts.copy(), self._others.copy()
-        twin._bag = self._bag and self._bag.copy()
+        twin._universe, twin._bag = self._universe, self._bag and self._universe.bag(self._bag)
         return twin
 
     __copy__ = _fork
@@ -171,7 +171,8 @@ class ExactDeck(Dealing):
             _thaw,
             self._size,
             frozenset(self._counts.items()) if self._counts else None,
-            self._bag and freezer.bag(self._bag),
+            self._universe,
+            freezer.bag(self._universe, self._bag) if self._bag else None,
             *(freezer.each(self._others) if self._others else ()),
         )
 
@@ -183,6 +184,8 @@ def _thaw(form: Form, thawing: Any) -> ExactDeck:
 def fill(deck: ExactDeck, form: Form, thawing: Any) -> ExactDeck:
     """Give an empty deck the cards of a frozen one."""
     deck._size, deck._counts = form[1], dict(form[2] or ())
-    deck._bag = form[3] and thawing.bag(form[3])
-    deck._others = [thaw(card, thawing) for card in form[4:]]
+    if form[4] is not None:
+        deck._universe, deck._bag = form[3], thawing.bag(form[3], form[4])
+    if len(form) > 5:
+        deck._others = [thaw(card, thawing) for card in form[5:]]
     return deck

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from oddsmith._explore import objects, sets
 from oddsmith._explore.constants import ATOMS, Form, same, thaw, thaw_tuple
 from oddsmith._explore.policy import HELD, Counter
+from oddsmith._explore.roll import Entry, Marks, Roll
 from oddsmith._explore.signals import Refreeze, Unfreezable
 from oddsmith._explore.tally import KINDS, Change, Tally, split, unknown
 from oddsmith._explore.universe import Bag, Symbol, Universe
@@ -43,7 +44,7 @@ class Freezer:
         """Mutable objects frozen in all, as a measure of work."""
         self.stamp = 0
         self._count = 0
-        self._universes: list[Universe] = []
+        self._rolls: list[Roll] = []
         self._temporaries: list[object] = []
         self._clipping = True
         self._handlers: dict[type, Callable[[Any], Form]] = {
@@ -67,7 +68,7 @@ class Freezer:
         self.counters = []
         self._added_to = self.run.policy.added_to if counting else ()
         seen = self.seen = {}
-        universes = self._universes = []
+        rolls = self._rolls = []
         handlers = self._handlers
         frozen = key.copy()
         try:
@@ -87,7 +88,8 @@ class Freezer:
                 self._clipping = True
         self._temporaries.clear()
         self.copied += self._count
-        return (*frozen, tuple(map(_census, universes)) if universes else ())
+        frozen.append((rolls[0].entry(),) if len(rolls) == 1 else tuple(map(Roll.entry, rolls)))
+        return tuple(frozen)
 
     def freeze(self, value: Any) -> Form:
         return (self._handlers.get(type(value)) or self._handler(type(value)))(value)
@@ -135,10 +137,11 @@ class Freezer:
             if kind is Symbol:
                 if item._stamp != stamp:
                     universe = item._universe
-                    if universe.stamp != stamp:
-                        self._meet(universe)
-                    item._stamp, item._token = stamp, universe.tokens[len(universe.named)]
-                    universe.named.append(item._index)
+                    roll = universe.roll
+                    if roll.stamp != stamp:
+                        self._meet(roll)
+                    item._stamp, item._token = stamp, universe.tokens[len(roll.named)]
+                    roll.named.append(item._index)
                 forms.append(item._token)
             else:
                 forms.append(item if kind is int else self.freeze(item))
@@ -191,54 +194,31 @@ class Freezer:
 
     def _pool(self, pool: Pool) -> Form:
         universe = self.run.populations.of_pool(pool)
-        if universe.stamp != self.stamp:
-            self._meet(universe)
+        if universe.roll.stamp != self.stamp:
+            self._meet(universe.roll)
         return universe.pool_token
 
-    def bag(self, bag: Bag) -> tuple[Universe, int]:
-        """Enter a bag in its universe's census, and say where."""
-        universe = bag.universe
-        if universe.stamp != self.stamp:
-            self._meet(universe)
-        universe.bags.append(bag)
-        return universe, len(universe.bags) - 1
+    def bag(self, universe: Universe, bag: Bag) -> int:
+        """Enter a bag on its universe's roll, and say where."""
+        roll = universe.roll
+        if roll.stamp != self.stamp:
+            self._meet(roll)
+        roll.bags.append(bag)
+        return len(roll.bags) - 1
 
-    def _meet(self, universe: Universe) -> None:
-        universe.stamp, universe.named, universe.bags = self.stamp, [], []
-        self._universes.append(universe)
+    def _meet(self, roll: Roll) -> None:
+        roll.stamp, roll.named, roll.bags = self.stamp, [], []
+        self._rolls.append(roll)
 
 
 def _itself(value: Any) -> Any:
     return value
 
 
-def _census(universe: Universe) -> tuple[Any, ...]:
-    """The marks of each named symbol in every bag, and how many others have each set of marks."""
-    bags, named = universe.bags, universe.named
-    if not bags:
-        return universe, len(named)
-    columns = [bag.by_class for bag in bags]
-    if columns != universe.columns:
-        # Every branch from a state has the same classes.
-        universe.columns, universe.classes = columns, list(zip(*columns))
-    others: dict[tuple[Any, ...], int] = {}
-    for kind, count in enumerate(universe.left):
-        if count:
-            marks = universe.classes[kind]
-            others[marks] = others[marks] + count if marks in others else count
-    held: list[tuple[Any, ...]] = [()] * len(named)
-    for index, marks in enumerate(zip(*map(Bag.in_hand, bags))):
-        if index in named:
-            held[named.index(index)] = marks
-        else:
-            others[marks] = others[marks] + 1 if marks in others else 1
-    return universe, len(named), tuple(held), frozenset(others.items())
-
-
 class Thawing:
     """Rebuilds the values of one key."""
 
-    def __init__(self, run: "Run", census: tuple[tuple[Any, ...], ...], counters: range) -> None:
+    def __init__(self, run: "Run", entries: Sequence[Entry], counters: range) -> None:
         """`counters` numbers the state's counters that attributes and cells hold: the last ones."""
         self.run = run
         self.counters = counters
@@ -247,15 +227,14 @@ class Thawing:
         self.late: list[set[Any]] = []
         self.tangled = False
         """Whether an object is reached in two ways."""
-        self.universes: list[tuple[Universe, int, list[int]]] = []
-        """The arguments for `Universe.begin`."""
-        self._columns: dict[Universe, list[tuple[Any, ...]]] = {}
-        for universe, named, *marks in census:
-            left = [len(universe.labels) - named]
-            if marks:
-                left = [count for _, count in marks[1]]
-                self._columns[universe] = list(zip(*marks[0], *[each for each, _ in marks[1]]))
-            self.universes.append((universe, named, [0] * named + left))
+        self.sizes: list[tuple[Universe, list[int]]] = []
+        """The classes with which each universe of the state begins a run."""
+        self._bags: dict[Universe, list[Marks]] = {}
+        for entry in entries:
+            universe = entry[0].universe
+            sizes, self._bags[universe] = entry[0].read(entry)
+            universe.begin(sizes)
+            self.sizes.append((universe, sizes))
 
     def keep(self, value: Any) -> Any:
         self.made.append(value)
@@ -268,9 +247,8 @@ class Thawing:
         value = self.made[number] = make()
         return value
 
-    def bag(self, where: tuple[Universe, int]) -> Bag:
-        columns = self._columns[where[0]]
-        return Bag(where[0], columns[where[1]] if columns else ())
+    def bag(self, universe: Universe, number: int) -> Bag:
+        return universe.bag(self._bags[universe][number])
 
     def pairs(self, keys: tuple[Form, ...], values: tuple[Form, ...]) -> Any:
         return zip([thaw(key, self) for key in keys], [thaw(value, self) for value in values])

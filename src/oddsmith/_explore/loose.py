@@ -23,25 +23,26 @@ _NO_DEFAULT: Any = object()
 
 
 class Loose(StandIn):
-    __slots__ = ("_bag", "_marks", "_size")
+    __slots__ = ("_bag", "_marks", "_size", "_universe")
 
     def __init__(self, run: "Run", spot: Spot) -> None:
         self._run = run
         self._spot = spot
         self._marks: dict[Any, Any] = {}
+        self._universe: Any = None
         self._bag: Bag | None = None
         self._size = 0
 
     def _mark(self, member: Any) -> Any:
         bag = self._bag
         if type(member) is Symbol:
-            if bag is not None and bag.universe is member._universe:
-                return bag.in_hand()[member._index]
+            if bag and self._universe is member._universe:
+                return bag[member._index]
             if self._size:
                 self._mixed(member._universe)
             return None
         if bag is not None and self._size:
-            check_comparable(bag.universe, member)
+            check_comparable(self._universe, member)
         if type(member) not in SIMPLE:
             self._form(member)
         return self._marks.get(member)
@@ -49,9 +50,9 @@ class Loose(StandIn):
     def _set_mark(self, member: Any, mark: Any) -> None:
         """Call `_mark` first: it turns away members that do not fit."""
         if type(member) is Symbol:
-            if self._bag is None or self._bag.universe is not member._universe:
-                self._bag = Bag.filled(member._universe, None)
-            self._bag.in_hand()[member._index] = mark
+            if not self._bag or self._universe is not member._universe:
+                self._universe, self._bag = member._universe, member._universe.filled(None)
+            self._bag[member._index] = mark
         elif mark is None:
             del self._marks[member]
         else:
@@ -65,7 +66,7 @@ class Loose(StandIn):
             self._marks[member] = mark
 
     def _mixed(self, universe: Universe) -> None:
-        for suspect in (universe, self._bag.universe if self._bag else universe):
+        for suspect in (universe, self._universe if self._bag else universe):
             if suspect.population is not None:
                 suspect.tell_apart("Looking a symbol up among other values")
         self._give_up()
@@ -80,7 +81,7 @@ class Loose(StandIn):
 
     def _pairs(self) -> list[tuple[Any, Any]]:
         """Members and marks, in an order that must not come to matter."""
-        return self._bag.members() if self._bag else list(self._marks.items())
+        return self._universe.members(self._bag) if self._bag else list(self._marks.items())
 
     def _members(self) -> list[Any]:
         return [member for member, _ in self._pairs()]
@@ -97,21 +98,27 @@ class Loose(StandIn):
     def _fork(self, *_: object) -> Self:
         twin = object.__new__(type(self))
         twin._run, twin._spot, twin._size = self._run, self._spot, self._size
-        twin._marks, twin._bag = self._marks.copy(), self._bag and self._bag.copy()
+        twin._marks, twin._universe = self._marks.copy(), self._universe
+        twin._bag = self._bag and self._universe.bag(self._bag)
         return twin
 
     copy = __copy__ = __deepcopy__ = _fork
 
     def _freeze(self, freezer: Any) -> Form:
-        bag = freezer.bag(self._bag) if self._bag and self._size else None
-        marks = frozenset(self._marks.items()) if self._marks else None
-        return _thaw, type(self), self._spot, self._size, marks, bag
+        if self._bag and self._size:
+            bag = freezer.bag(self._universe, self._bag)
+            return _thaw, type(self), self._spot, self._size, self._universe, bag
+        return _thaw, type(self), self._spot, self._size, None, frozenset(self._marks.items())
 
 
 def _thaw(form: Form, thawing: Any) -> Any:
-    container = form[1](thawing.run, form[2])
-    container._size, container._marks = form[3], dict(form[4] or ())
-    container._bag = form[5] and thawing.bag(form[5])
+    _, kind, spot, size, universe, contents = form
+    container = kind(thawing.run, spot)
+    container._size = size
+    if universe:
+        container._universe, container._bag = universe, thawing.bag(universe, contents)
+    else:
+        container._marks = dict(contents)
     return thawing.keep(container)
 
 
@@ -297,10 +304,9 @@ class LooseDict(Loose):
 
     def _values(self) -> list[Any]:
         marks = list(self._marks.values())
-        if bag := self._bag:
-            marks = [mark for mark in bag.in_hand() if mark]
-            for mark, count in zip(bag.by_class, bag.universe.left):
-                marks += [mark] * count if mark else []
+        if self._bag:
+            classes = zip(self._bag, self._universe.sizes)
+            marks = [mark for mark, size in classes if mark for _ in range(size)]
         return [thaw(mark[0]) for mark in marks]
 
     def _items(self) -> list[Any]:

@@ -64,9 +64,9 @@ def _in_order(freezer: "Freezer", members: Any, others: Sequence[Any]) -> tuple[
         if type(value) is Symbol:
             universe = value._universe
             if value._stamp == freezer.stamp:
-                return 0, universe.number, universe.named.index(value._index)
-            bags = universe.bags if universe.stamp == freezer.stamp else []
-            marks = [repr(bag.in_hand()[value._index]) for bag in bags]
+                return 0, universe.number, universe.roll.named.index(value._index)
+            bags = universe.roll.bags if universe.roll.stamp == freezer.stamp else []
+            marks = [repr(bag[value._index]) for bag in bags]
             return 1, universe.number, [value in other for other in others], marks, value._index
         if type(value) is frozenset:
             return 2, sorted(map(rank, value))

@@ -106,13 +106,13 @@ class States:
         if layout.plain:
             return None
         values, thawing = self.rebuild(layout, key)
-        universes, copies = thawing.universes, _copies(layout, values, thawing)
+        classes, copies = thawing.sizes, _copies(layout, values, thawing)
+        if copies is None:
+            return lambda: self.rebuild(layout, key)[0]
 
         def open_state() -> Sequence[Any]:
-            for universe, named, left in universes:
-                universe.begin(named, left)
-            if copies is None:
-                return self.rebuild(layout, key)[0]
+            for universe, sizes in classes:
+                universe.begin(sizes)
             own = values.copy()
             for index, copy in copies:
                 own[index] = copy()

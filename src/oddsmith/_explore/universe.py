@@ -1,21 +1,21 @@
-"""Symbols, and the classes into which the ones that are not in hand fall.
+"""Symbols, and the classes into which those of one pool fall.
 
-Within a run, a pool's symbols are *in hand* (each is a `Symbol` that the rules may hold) or
-*anonymous*. The anonymous ones are known only by class: those of a class have the same count in
-every deck and belong to the same sets, so drawing one representative stands for drawing any.
+The symbols of a class have the same count in every deck and belong to the same sets, so drawing one
+of them stands for drawing any. A symbol that the rules may hold is alone in its class.
 """
 
 import itertools
 import numbers
-import operator
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
 from oddsmith._errors import GameError
+from oddsmith._explore.constants import Token
 from oddsmith._explore.intercept import intercept
 from oddsmith._explore.play import Play
+from oddsmith._explore.roll import Roll
 from oddsmith._explore.text import only_for_show
 from oddsmith._rules.symbols import Pool
 
@@ -29,13 +29,8 @@ _WRITE_INSTEAD = (
 )
 
 
-class Token:
-    """Stands for one particular object in a frozen state."""
-
-    __slots__ = ("value",)
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
+Bag = list[Any]
+"""A *mark* for each class: its symbols' count in a deck, say, or their value in a dict."""
 
 
 class Universe:
@@ -56,51 +51,57 @@ class Universe:
         self.salt = (family + 1) << 40
         """Shared by pools with labels in common, so that a lookup across them meets `==`."""
         self.number = next(_NUMBERS)
-        self.symbols: list[Symbol] = []
-        self.tokens: list[Token] = []
+        self.symbols = [Symbol(self, 0)]
+        """For each class, the symbol that it is once it has no other."""
+        self.tokens = [Token(self.symbols[0])]
         self.serial = -1
-        """The run to which `origin` and `left` belong."""
-        self.origin: list[int] = []
-        """The class that each symbol in hand came from."""
-        self.left: list[int] = []
-        """How many anonymous symbols each class has."""
-        self.stamp = -1
-        """The freezing to which `named` and `bags` belong."""
-        self.named: list[int] = []
+        """The run to which `sizes` and `bags` belong."""
+        self.sizes: list[int] = []
         self.bags: list[Bag] = []
-        self.columns: list[tuple[Any, ...]] = []
-        self.classes: list[tuple[Any, ...]] = []
-        """The marks of each class in the bags last frozen: `columns`, transposed."""
+        self.roll = Roll(self)
 
-    def begin(self, named: int, left: Sequence[int]) -> None:
-        """Start a run with `named` symbols in hand, each alone in one of the first classes."""
+    def begin(self, sizes: Sequence[int]) -> None:
+        """Start a run with classes of these sizes."""
         self.serial = self.play.serial
-        self.origin = [*range(named)] if named else []
-        self.left = [*left]
+        self.sizes = [*sizes]
+        self.bags = []
 
     def present(self) -> "Universe":
-        """This universe, untouched if the state did not hold it."""
+        """This universe, in one class if the state did not hold it."""
         if self.serial != self.play.serial:
-            self.begin(0, [len(self.labels)])
+            self.begin([len(self.labels)] if self.labels else [])
         return self
 
-    def take(self, kind: int) -> "Symbol":
-        """Bring an anonymous symbol of a class into hand."""
-        index = len(self.origin)
-        self.origin.append(kind)
-        self.left[kind] -= 1
-        if index == len(self.symbols):
-            self.symbols.append(Symbol(self, index))
-            self.tokens.append(Token(self.symbols[index]))
+    def take(self, index: int) -> "Symbol":
+        """A symbol of a class. Any others move to a new class."""
+        sizes = self.sizes
+        if sizes[index] > 1:
+            if len(sizes) == len(self.symbols):
+                self.symbols.append(Symbol(self, len(sizes)))
+                self.tokens.append(Token(self.symbols[-1]))
+            sizes.append(sizes[index] - 1)
+            sizes[index] = 1
+            for bag in self.bags:
+                bag.append(bag[index])
         return self.symbols[index]
 
     def draw(self) -> "Symbol":
         """Any symbol of the pool, each equally likely."""
-        held = len(self.origin)
         index = self.play.replayed(len(self.labels))
-        if index is None:
-            index = self.play.pick((1,) * held + tuple(self.left))
-        return self.symbols[index] if index < held else self.take(index - held)
+        return self.take(self.play.pick(tuple(self.sizes)) if index is None else index)
+
+    def bag(self, marks: Sequence[Any]) -> Bag:
+        """A new bag, which grows with the classes for the rest of the run."""
+        bag = [*marks]
+        self.bags.append(bag)
+        return bag
+
+    def filled(self, mark: Any) -> Bag:
+        return self.bag([mark] * len(self.sizes))
+
+    def members(self, bag: Bag) -> list[tuple["Symbol", Any]]:
+        """Every marked symbol. The bag grows during the loop, until each is alone in a class."""
+        return [(self.take(index), mark) for index, mark in enumerate(bag) if mark]
 
     def tell_apart(self, how: str) -> NoReturn:
         """The rules did something that depends on which symbol is which."""
@@ -249,42 +250,3 @@ def _truth(self: Symbol) -> bool:
 
 intercept(Symbol, (int, str), Symbol._attribute)
 Symbol.__bool__ = _truth  # type: ignore[attr-defined]
-
-
-class Bag:
-    """A mark for every symbol of a universe: its count in a deck, say, or its value in a dict."""
-
-    __slots__ = ("_marks", "by_class", "universe")
-
-    def __init__(self, universe: Universe, by_class: tuple[Any, ...]) -> None:
-        self.universe = universe
-        self.by_class = by_class
-        self._marks: list[Any] = []
-
-    @classmethod
-    def filled(cls, universe: Universe, mark: Any) -> "Bag":
-        return cls(universe, (mark,) * len(universe.left))
-
-    def copy(self) -> "Bag":
-        twin = Bag.__new__(Bag)
-        twin.universe, twin.by_class, twin._marks = self.universe, self.by_class, self._marks[:]
-        return twin
-
-    def in_hand(self) -> list[Any]:
-        """The marks of the symbols in hand, by index. Changing this list changes the bag."""
-        marks, origin = self._marks, self.universe.origin
-        for kind in origin[len(marks) :]:
-            marks.append(self.by_class[kind])
-        return marks
-
-    def weights(self) -> tuple[int, ...]:
-        """For a bag of counts: the total of each symbol in hand, then of each class."""
-        return (*self.in_hand(), *map(operator.mul, self.by_class, self.universe.left))
-
-    def members(self) -> list[tuple[Symbol, Any]]:
-        """Every marked symbol, each brought into hand."""
-        universe = self.universe
-        for kind, mark in enumerate(self.by_class):
-            for _ in range(universe.left[kind] if mark else 0):
-                universe.take(kind)
-        return [pair for pair in zip(universe.symbols, self.in_hand()) if pair[1]]
