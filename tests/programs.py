@@ -12,6 +12,7 @@ import sys
 import textwrap
 import traceback
 from collections import Counter
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from hypothesis import strategies as st
 from oracle import TooManyPlays, partial_odds
 
 from oddsmith import GameError, InexactError, LimitError, odds, symbols
+from oddsmith._explore import templates
 
 PRELUDE = """
 import itertools
@@ -442,7 +444,9 @@ def compare(source):
         return "raises"
     expected = {result: chance / totals.total() for result, chance in totals.items()}
     assert dict(odds(game)) == expected
-    assert dict(odds(game, exact=False)) == pytest.approx(expected, abs=0, rel=1e-12)
+    # These games are too small to be taped otherwise.
+    with mock.patch.object(templates, "PATIENCE", 1):
+        assert dict(odds(game, exact=False)) == pytest.approx(expected, abs=0, rel=1e-12)
     return "equal"
 
 

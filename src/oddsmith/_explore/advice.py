@@ -8,7 +8,8 @@ from typing import Any
 from oddsmith._errors import LimitError
 from oddsmith._explore import generators
 from oddsmith._explore.census import Census, brief
-from oddsmith._explore.explorer import Explorer, dice
+from oddsmith._explore.explorer import Explorer
+from oddsmith._explore.forecast import dice
 from oddsmith._explore.spies import Path, Readings, SpyingChance, part, spy_on
 from oddsmith._explore.territory import quote
 from oddsmith._rules.signature import Call

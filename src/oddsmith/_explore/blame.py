@@ -13,7 +13,7 @@ from oddsmith._explore.chance import ExactChance
 from oddsmith._explore.deck import ExactDeck
 from oddsmith._explore.explorer import Explorer
 from oddsmith._explore.numpy_draws import NumpyDraws
-from oddsmith._explore.play import Fork, Step
+from oddsmith._explore.play import Step
 from oddsmith._explore.players import Players
 from oddsmith._explore.runner import Failure, Start
 from oddsmith._explore.signals import Signal
@@ -74,14 +74,12 @@ def _draws(failure: Failure, explorer: Explorer) -> list[str]:
 
 def _script_to(explorer: Explorer, start: Start, child: int) -> list[Step]:
     run = explorer.run
-    run.script, run.root, run.ending = [], Fork([]), start.layout.final
-    while True:
-        if explorer.runner.play(start) is run:
+    for result in explorer.runner.branches(start):
+        if result is run:
             layout, key, _ = explorer.runner.states.save(start.layout)
             if layout.nodes.get(key) == child:
                 return run.script
-        if not run.advance():
-            return []
+    return []
 
 
 def _drawn(explorer: Explorer, start: Start, script: list[Step]) -> list[str]:

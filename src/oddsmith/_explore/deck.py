@@ -62,7 +62,10 @@ class ExactDeck(Dealing):
         return cls.of_counts(run, ((card, copies) for card in cards))
 
     def __len__(self) -> int:
-        return self._size
+        return operator.index(self._size)
+
+    def __bool__(self) -> bool:
+        return bool(self._size)
 
     def draw(self) -> Any:
         if not self._size:
@@ -134,7 +137,7 @@ class ExactDeck(Dealing):
     def _check_deal(self, k: Any) -> int:
         if not hasattr(k, "__index__") or k < 0:
             self._run.refuse(GameError, f"deal() takes a whole number of 0 or more, not {k!r}.")
-        if k > self._size:
+        if self._size < operator.index(k):
             self._run.refuse(
                 GameError,
                 f"Cannot deal {k} cards: only {self._size} remain. "
@@ -150,7 +153,7 @@ class ExactDeck(Dealing):
         )
 
     def __repr__(self) -> str:
-        return f"<a deck of {self._size} cards>"
+        return f"<a deck of {len(self)} cards>"
 
     def _fork(self) -> "ExactDeck":
         twin = ExactDeck.__new__(ExactDeck)
@@ -169,7 +172,6 @@ class ExactDeck(Dealing):
     def _freeze(self, freezer: Any) -> Form:
         return (
             _thaw,
-            self._size,
             frozenset(self._counts.items()) if self._counts else None,
             self._universe,
             freezer.bag(self._universe, self._bag) if self._bag else None,
@@ -183,9 +185,14 @@ def _thaw(form: Form, thawing: Any) -> ExactDeck:
 
 def fill(deck: ExactDeck, form: Form, thawing: Any) -> ExactDeck:
     """Give an empty deck the cards of a frozen one."""
-    deck._size, deck._counts = form[1], dict(form[2] or ())
-    if form[4] is not None:
-        deck._universe, deck._bag = form[3], thawing.bag(form[3], form[4])
-    if len(form) > 5:
-        deck._others = [thaw(card, thawing) for card in form[5:]]
+    _, counts, universe, bag, *others = form
+    if counts:
+        deck._counts = dict(counts)
+        deck._size += sum(deck._counts.values())
+    if bag is not None:
+        deck._universe, deck._bag = universe, thawing.bag(universe, bag)
+        deck._size += sum(map(operator.mul, deck._bag, universe.sizes))
+    if others:
+        deck._others = [thaw(card, thawing) for card in others]
+        deck._size += len(others)
     return deck

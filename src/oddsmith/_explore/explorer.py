@@ -1,22 +1,20 @@
 """Enumerates the branches from each state, and finds the states that they lead to."""
 
-import itertools
-import math
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from copy import copy
-from typing import Any, NoReturn
+from typing import Any
 
-from oddsmith._errors import GameError
-from oddsmith._explore.chance import USE_A_DECK
+from oddsmith._explore.forecast import check_forecast, too_many_branches
 from oddsmith._explore.layouts import Layout
 from oddsmith._explore.nodes import Nodes, essence
-from oddsmith._explore.play import Fork, Play, Step, roughly
+from oddsmith._explore.orders import other_orders, refuse_order
+from oddsmith._explore.play import Fork, Step
 from oddsmith._explore.runner import Runner, Start
 from oddsmith._explore.signals import Discard, Signal, TallyRead
 from oddsmith._explore.states import Key
 from oddsmith._explore.tally import Tally
-from oddsmith._explore.universe import COLLIDING, REVERSED
+from oddsmith._explore.templates import Templates
 from oddsmith._graph.endings import DISCARDED
 from oddsmith._limits import MAX_STATES, Progress
 
@@ -24,7 +22,6 @@ EDGES_PER_STATE = 30
 """The limit on edges and on objects copied, as a multiple of `max_states` or of its default."""
 
 _FORECAST_AT = 3_000
-_SCRAMBLES = 2
 _LONG_HAUL = 400
 """The number of states from which it pays to start again with leaner code."""
 _UNSEEN = -1
@@ -56,6 +53,9 @@ class Explorer:
         self._max_edges = EDGES_PER_STATE * max(max_states, MAX_STATES)
         self._watchful_at = min(_FORECAST_AT, self.run.limits.max_branches)
         self._progress = progress
+        self._templates = Templates(runner, self._ending)
+        self._parent = 0
+        """The state that is being expanded."""
         self._expanded = 0
         self._checking = False
         self._reported = time.monotonic()
@@ -79,7 +79,17 @@ class Explorer:
 
     def expand(self, node: int) -> None:
         run, hashes, before = self.run, self.run.hashes, self.branches
-        fork = self._branches(node)
+        layout, key = self.nodes.layout[node], self.nodes.key[node]
+        self._parent = node
+        shape = self._templates.shape(layout, key, node in self.leaving)
+        if shape and (fork := shape.fork(key[-1], self._find)):
+            self.branches += len(fork.edges)
+        else:
+            fork = self._branches(start := self.start(node))
+            if shape and run.hashes == hashes:
+                self._checking = True
+                self._templates.learn(shape, start, fork)
+                self._checking = False
         self._expanded += 1
         count = self._expanded
         if run.hashes != hashes:
@@ -109,52 +119,47 @@ class Explorer:
             self._reported = time.monotonic()
             self._progress("Exploring states", self.states, None)
 
-    def _branches(self, node: int) -> Fork:
-        run, play, start = self.run, self.runner.play, self.start(node)
-        script = run.script = []
-        root = run.root = Fork([])
-        run.ending = start.layout.final and run.reads_results
-        count = 0
-        while True:
-            result = play(start)
+    def _branches(self, start: Start) -> Fork:
+        run, save, source = self.run, self.runner.states.save, start.layout
+        for count, result in enumerate(self.runner.branches(start), 1):
+            if count > self._watchful_at:
+                self._mind_branches(count)
             if result is run:
-                layout, key, effect = self.runner.states.save(start.layout)
-                target = layout.nodes.get(key)
-                if target is None:
-                    target = self._new_state(layout, key, node)
+                layout, key, effect = save(source)
+                target = layout.nodes.get(key) or self._new_state(layout, key)
                 if run.passes is not None:
-                    target = self._entry(target, node)
+                    target = self._entry(target)
             else:
                 target, effect = self._ending(result, start), 0
-            if script:
-                step = script[-1]
+            if run.script:
+                step = run.script[-1]
                 step.fork.edges.append((target, step.numerator, step.denominator, effect))
             else:
-                root.edges.append((target, 1, 1, effect))
-            count += 1
-            if not run.advance():
-                self.branches += count
-                run.signal = None
-                return root
-            if count >= self._watchful_at:
-                self._mind_branches(start, count)
+                run.root.edges.append((target, 1, 1, effect))
+            if count == _FORECAST_AT:
+                check_forecast(self.runner, start)
+        self.branches += count
+        return run.root
 
-    def _new_state(self, layout: Layout, key: Key, parent: int) -> int:
+    def _find(self, layout: Layout, key: Key) -> int:
+        return layout.nodes.get(key) or self._new_state(layout, key)
+
+    def _new_state(self, layout: Layout, key: Key) -> int:
         if self._checking:
             return _UNSEEN
         if self.states >= self._max_states:
             raise TooBig(f"more than {self._max_states:,} states (max_states)")
         self.states += 1
-        node = layout.nodes[key] = self.nodes.add(layout, key, parent)
+        node = layout.nodes[key] = self.nodes.add(layout, key, self._parent)
         return node
 
-    def _entry(self, head: int, parent: int) -> int:
+    def _entry(self, head: int) -> int:
         key, self.run.passes = (head, self.run.passes or 0), None
         if key not in self.entries:
             if self._checking:
                 return _UNSEEN
-            node = self.entries[key] = self.nodes.add(None, None, parent)
-            self.nodes.attach(node, Fork([(head, 1, 1, 0)]), parent)
+            node = self.entries[key] = self.nodes.add(None, None, self._parent)
+            self.nodes.attach(node, Fork([(head, 1, 1, 0)]), self._parent)
         return self.entries[key]
 
     def _ending(self, result: Any, start: Start) -> int:
@@ -187,46 +192,17 @@ class Explorer:
             node = endings[name] = self.nodes.add(None, None, start.node)
         return node
 
-    def _mind_branches(self, start: Start, count: int) -> None:
-        limit = self.run.limits.max_branches
-        if count >= limit:
-            self._too_many_branches("Too many")
+    def _mind_branches(self, count: int) -> None:
+        if count > self.run.limits.max_branches:
+            too_many_branches(self.run, "Too many")
         if not count % _FORECAST_AT:
             self._report()
-        if count == _FORECAST_AT and (expected := self._forecast(start)) > 20 * limit:
-            self._too_many_branches(f"By estimate, {roughly(expected)}")
-
-    def _too_many_branches(self, count: str) -> NoReturn:
-        run = self.run
-        run.programs.last_line = run.programs.last_draw or run.programs.last_line
-        problem = f"{count} sequences of draws lie between one merged state and the next"
-        run.too_many(problem, USE_A_DECK * (run.shuffled_cards and not run.programs.obstacles))
-
-    def _forecast(self, start: Start) -> int:
-        """The median of Knuth's estimates for the number of branches, from random descents."""
-        run, estimates = self.run, []
-        script, root = run.script, run.root
-        run.dice = dice()
-        try:
-            for _ in range(15):
-                run.script, run.root = [], Fork([])
-                result = self.runner.play(start)
-                if issubclass(type(result), Signal) and type(result) not in (Discard, TallyRead):
-                    raise result
-                run.frames.clear()
-                offers = (step.offer for step in run.script)
-                estimates.append(
-                    math.prod(o if isinstance(o, int) else sum(map(bool, o)) for o in offers)
-                )
-        finally:
-            run.script, run.root, run.dice, run.passes = script, root, None, None
-        return sorted(estimates)[len(estimates) // 2]
 
     def _repeated(self, node: int) -> Fork | None:
         """The branches again, adding no nodes. None if they make new objects, such as classes."""
         branches, objects = self.branches, len(self.run.constants)
         self._checking = True
-        fork = self._branches(node)
+        fork = self._branches(self.start(node))
         self.branches, self._checking = branches, False
         return fork if len(self.run.constants) == objects else None
 
@@ -240,31 +216,3 @@ class Explorer:
         for _ in other_orders(self.run, node):
             if (other := self._repeated(node)) and essence(other) != expected:
                 refuse_order(self.run)
-
-
-def other_orders(run: Play, seed: int) -> Iterator[None]:
-    """Give symbols other hashes for each pass: reversed, all alike, and then scrambled."""
-    try:
-        for order in (
-            REVERSED,
-            COLLIDING,
-            *range(1 + seed * _SCRAMBLES, 1 + (seed + 1) * _SCRAMBLES),
-        ):
-            run.order = order
-            yield
-    finally:
-        run.order = 0
-
-
-def refuse_order(run: Play) -> NoReturn:
-    run.refuse(
-        GameError,
-        "What happens next depends on the order in which a set of symbols is iterated, which "
-        "would tell symbols apart. Keep them in a list if their order matters, or take one with "
-        "rng.choice(list(the_set)).",
-    )
-
-
-def dice() -> Iterator[int]:
-    """A fixed stream of well-mixed numbers, since the `random` module is taken over."""
-    return (hash((n, 0x9E3779B9)) >> 7 for n in itertools.count())

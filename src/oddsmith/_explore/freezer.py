@@ -6,7 +6,7 @@ states that nothing can tell apart; unequal keys for such states cost time but n
 """
 
 import itertools
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from oddsmith._explore import objects, sets
@@ -61,7 +61,10 @@ class Freezer:
     def state(
         self, key: list[Any], places: Sequence[int], idle: Sequence[int], counting: bool = True
     ) -> tuple[Any, ...]:
-        """Freeze the values at `places`; cells at `idle` are kept only if a closure holds them."""
+        """Freeze the values at `places`; cells at `idle` are kept only if a closure holds them.
+
+        The key ends with an entry for each pool of symbols, and then the sizes of their classes.
+        """
         self.stamp = next(_STAMPS)
         self._count = 0
         self.late.clear()
@@ -88,8 +91,11 @@ class Freezer:
                 self._clipping = True
         self._temporaries.clear()
         self.copied += self._count
-        frozen.append((rolls[0].entry(),) if len(rolls) == 1 else tuple(map(Roll.entry, rolls)))
-        return tuple(frozen)
+        entries: tuple[Entry, ...] = ()
+        counts: list[int] = []
+        for roll in rolls:
+            entries += (roll.entry(counts),)
+        return (*frozen, entries, tuple(counts))
 
     def freeze(self, value: Any) -> Form:
         return (self._handlers.get(type(value)) or self._handler(type(value)))(value)
@@ -218,7 +224,9 @@ def _itself(value: Any) -> Any:
 class Thawing:
     """Rebuilds the values of one key."""
 
-    def __init__(self, run: "Run", entries: Sequence[Entry], counters: range) -> None:
+    def __init__(
+        self, run: "Run", entries: Sequence[Entry], counts: Iterator[int], counters: range
+    ) -> None:
         """`counters` numbers the state's counters that attributes and cells hold: the last ones."""
         self.run = run
         self.counters = counters
@@ -232,7 +240,7 @@ class Thawing:
         self._bags: dict[Universe, list[Marks]] = {}
         for entry in entries:
             universe = entry[0].universe
-            sizes, self._bags[universe] = entry[0].read(entry)
+            sizes, self._bags[universe] = entry[0].read(entry, counts)
             universe.begin(sizes)
             self.sizes.append((universe, sizes))
 

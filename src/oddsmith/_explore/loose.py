@@ -87,7 +87,10 @@ class Loose(StandIn):
         return [member for member, _ in self._pairs()]
 
     def __len__(self) -> int:
-        return self._size
+        return operator.index(self._size)
+
+    def __bool__(self) -> bool:
+        return bool(self._size)
 
     def __contains__(self, member: Any) -> bool:
         return self._mark(member) is not None
@@ -107,18 +110,21 @@ class Loose(StandIn):
     def _freeze(self, freezer: Any) -> Form:
         if self._bag and self._size:
             bag = freezer.bag(self._universe, self._bag)
-            return _thaw, type(self), self._spot, self._size, self._universe, bag
-        return _thaw, type(self), self._spot, self._size, None, frozenset(self._marks.items())
+            return _thaw, type(self), self._spot, self._universe, bag
+        return _thaw, type(self), self._spot, None, frozenset(self._marks.items())
 
 
 def _thaw(form: Form, thawing: Any) -> Any:
-    _, kind, spot, size, universe, contents = form
+    _, kind, spot, universe, contents = form
     container = kind(thawing.run, spot)
-    container._size = size
     if universe:
         container._universe, container._bag = universe, thawing.bag(universe, contents)
+        classes = zip(container._bag, universe.sizes)
+        listed = kind is LooseList
+        container._size = sum([mark * size if listed else size for mark, size in classes if mark])
     else:
-        container._marks = dict(contents)
+        marks = container._marks = dict(contents)
+        container._size = sum(marks.values()) if kind is LooseList else len(marks)
     return thawing.keep(container)
 
 

@@ -5,7 +5,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from oddsmith._explore.explorer import Explorer, other_orders, refuse_order
+from oddsmith._explore.explorer import Explorer
+from oddsmith._explore.orders import other_orders, refuse_order
 from oddsmith._explore.play import Step
 from oddsmith._explore.ranged import Ranged, formula_of
 from oddsmith._explore.runner import Failure, Start

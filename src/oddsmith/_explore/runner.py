@@ -3,7 +3,7 @@
 import contextlib
 import math
 import sys
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from types import FrameType
@@ -15,7 +15,7 @@ from oddsmith._errors import GameError, UnsupportedError
 from oddsmith._explore.chance import ExactChance
 from oddsmith._explore.constants import is_bare_tuple, overrides
 from oddsmith._explore.layouts import Layout
-from oddsmith._explore.play import Step
+from oddsmith._explore.play import Fork, Step
 from oddsmith._explore.run import Run
 from oddsmith._explore.signals import Signal, Stalled
 from oddsmith._explore.states import Key, States
@@ -73,6 +73,16 @@ class Runner:
         run.counters = layout.names
         run.programs.last_line = layout.line or run.programs.last_line
         return Start(node, layout, key, self.states.opener(layout, key), leaving)
+
+    def branches(self, start: Start) -> Iterator[Any]:
+        """What `play` gives for each sequence of draws, while `run.script` holds that sequence."""
+        run = self.run
+        run.script, run.root = [], Fork([])
+        run.ending = start.layout.final and run.reads_results
+        yield self.play(start)
+        while run.advance():
+            yield self.play(start)
+        run.signal = None
 
     def play(self, start: Start) -> Any:
         """The result; or the `Run`, if the rules stopped; or the `Signal` that cut them short."""

@@ -86,12 +86,13 @@ class States:
         count = len(layout.names)
         for number, index in enumerate(layout.counters):
             values[index] = unknown(number, count, key[index], self._run)
-        thawing = Thawing(self._run, key[-1] if frozen else (), range(len(layout.counters), count))
+        entries, counts = key[-2:] if frozen else ((), ())
+        thawing = Thawing(self._run, entries, iter(counts), range(len(layout.counters), count))
         try:
             for index in layout.objects:
                 values[index] = thaw(key[index], thawing)
             if thawing.late:
-                sets.fill_late(thawing, key[size:-1])
+                sets.fill_late(thawing, key[size:-2])
         except (Unfreezable, AttributeError):
             # Hashing an object that is still being rebuilt fails in this way.
             self._cannot_stop(

@@ -12,7 +12,7 @@ class Report:
     states: int
     """Merged states; the graph also has nodes for endings, exits and choices."""
     branches: int
-    """Runs of the rules from one state to the next."""
+    """Sequences of draws from one state to the next."""
     variables: Callable[[], Mapping[str, int]]
     """The variables that form the state, and how many values each takes. Counted on demand."""
     tallies: Sequence[str]
