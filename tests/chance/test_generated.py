@@ -1,6 +1,7 @@
 """Generated graphs, against elimination over every (node, moment, tallies)."""
 
 from fractions import Fraction
+from unittest import mock
 
 import pytest
 from chance.graphs import Rule, build, counted, slowly, solved
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from oddsmith import GameError
 from oddsmith._graph.clocks import Place
 from oddsmith._graph.endings import DISCARDED, Affine, Constant
+from oddsmith._solvers.chance import packing
 
 SMALL = [0, 0, 1, 1, -1, 2]
 AWKWARD = [0, 1, -3, 1_000_000, Fraction(1, 3), Fraction(-5, 2), 2**70]
@@ -65,6 +67,26 @@ def test_cycles_whose_steps_cancel(rng):
         return found
 
     agree(build((0, 0), moves, tallies=tallies))
+
+
+@pytest.mark.parametrize("most_bits", [packing._MOST_BITS, 2_000])
+@settings(max_examples=40)
+@given(rng=st.randoms(use_true_random=True))
+def test_one_tally_and_no_cycles_whether_or_not_it_can_be_packed(most_bits, rng):
+    ends, last = endings(rng, 1), rng.randint(2, 14)
+    weights = rng.choice([[1], [1, 255, 256], [1, 10**12 + 39]])
+
+    def moves(at):
+        if at >= last:
+            return rng.choice(ends)
+        onward = [
+            (rng.choice(weights), at + rng.randint(1, 3), rng.choice([-32, -1, 0, 1, 2, 7]))
+            for _ in range(rng.randint(1, 3))
+        ]
+        return onward + [(1, at, 0)] * rng.randint(0, 1)
+
+    with mock.patch.object(packing, "_MOST_BITS", most_bits):
+        agree(build(0, moves, tallies=1))
 
 
 @settings(max_examples=150)

@@ -103,7 +103,7 @@ def test_a_rare_condition_on_the_count(exact):
 
 
 def test_a_condition_that_is_never_seen_to_hold():
-    with pytest.raises(LimitError, match="No play that given"):
+    with pytest.raises(LimitError, match="None of the plays tried"):
         solved(tosses(Rule(lambda n: DISCARDED)), max_digits=100)
     with pytest.raises(GameError, match="Every play is discarded"):
         solved(tosses(Rule(lambda n: DISCARDED, formula=lambda n: Constant(DISCARDED))))

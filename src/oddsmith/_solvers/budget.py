@@ -58,6 +58,10 @@ class Budget:
                 f"or more, and the limit is {MAX_BYTES / 1e9:g} GB."
             )
 
+    def check_work(self) -> None:
+        if self.used > 1:
+            raise self.too_much_work("Following this game's states and counters")
+
     def too_much_work(self, what: str) -> LimitError:
         return self.refusal(
             f"{what} needs more work than the limit of {MAX_MOVES:,} moves, {MAX_ROWS:,} "

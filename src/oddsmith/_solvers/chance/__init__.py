@@ -74,9 +74,7 @@ def distribution(graph: Graph, *, exact: bool, limits: Limits, progress: Progres
 
 
 def _weights(network: Network, outcomes: Outcomes, budget: Budget) -> dict[object, int | float]:
-    flow = Flow(network, budget)
-    flow.push_round()
-    ended = flow.ended()
+    ended = Flow(network, budget).finish()
     if ended.exact and ended.denominator.bit_length() > budget.max_bits:
         ended = ended.reduced()
         budget.check_bits(ended.denominator.bit_length())

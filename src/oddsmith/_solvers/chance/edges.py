@@ -11,7 +11,7 @@ import numpy as np
 from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.chance.mass import Array, Mass, distinct_columns, merged
 from oddsmith._solvers.chance.network import Mask, Network
-from oddsmith._solvers.chance.scaling import whole_weights
+from oddsmith._solvers.chance.scaling import Whole, whole_weights
 from oddsmith._solvers.components import Ints, grouped, offsets_of, runs
 from oddsmith._solvers.linear import Cycles, numbers
 
@@ -39,12 +39,12 @@ class Edges:
             if budget.exact
             else numbers(self.weights, exact=False)
         )
-        self._whole, self.denominator = None, None
-        """Set if mass needs this one denominator from start to end, and is never to be reduced."""
+        self.whole: Whole | None = None
+        """Set if mass needs one denominator from start to end, and is never to be reduced."""
         plain = network.graph.clocks is None and not network.unbounded and network.step.any()
         if budget.exact and plain and not (inner & ~loops).any():
             edges = self.source, self.target, self.weight, self.weights
-            self._whole, self.denominator = whole_weights(network, *edges, budget) or (None, None)
+            self.whole = whole_weights(network, *edges, budget)
         self._cycles = None
         if (inner & ~loops).any():
             on_cycle = np.zeros(network.size, dtype=bool)
@@ -66,8 +66,8 @@ class Edges:
 
     def factors(self, edges: Ints) -> tuple[Array, int]:
         """The weights of some edges: floats, or integers over their least common denominator."""
-        if self._whole is not None:
-            return self._whole[edges], 1
+        if self.whole is not None:
+            return self.whole.factors[edges], 1
         weight = self.weight[edges]
         if not self._budget.exact:
             return self._factor[weight], 1

@@ -11,6 +11,7 @@ from oddsmith._solvers.chance.edges import Edges
 from oddsmith._solvers.chance.loops import Loops
 from oddsmith._solvers.chance.mass import SMALLEST, Mass, Pile, merged
 from oddsmith._solvers.chance.network import Mask, Network
+from oddsmith._solvers.chance.packing import by_packing
 from oddsmith._solvers.components import Ints
 
 _ENDED = -1
@@ -48,9 +49,17 @@ class Flow:
         self.bytes = 0
         self._reduce_at = 0
         self._start = network.start(exact=budget.exact)
-        self._start.denominator = self._edges.denominator or 1
+        self._start.denominator = self._edges.whole.denominator if self._edges.whole else 1
         self.ended_rows = self.bits = 0
         self._send(self._start, self._arrival[:1], 0, ())
+
+    def finish(self) -> Mass:
+        """All the mass, at the endings, if no edge is cut."""
+        ended = by_packing(self._network, self._edges, self._budget)
+        if ended is None:
+            self.push_round()
+            return self.ended()
+        return ended
 
     def push_round(self) -> None:
         """Push until all mass has ended or waits for a later round."""
@@ -72,8 +81,7 @@ class Flow:
 
     def _push(self, mass: Mass, round: int, moment: Moment, level: int) -> None:
         self._budget.moves += 1
-        if self._budget.used > 1:
-            raise self._budget.too_much_work("Following this game's states and counters")
+        self._budget.check_work()
         loops = self._loops
         if loops is None or not loops.at_head(mass):
             mass = self._edges.circulate(mass)
@@ -100,7 +108,7 @@ class Flow:
     def _tidied(self, mass: Mass) -> Mass:
         if not mass.exact:
             return mass if mass.values.min() >= SMALLEST else mass[mass.values >= SMALLEST]
-        if self._edges.denominator:
+        if self._edges.whole:
             return mass
         bits = mass.denominator.bit_length()
         # A gcd of long numbers costs far more than a move, so it waits until they have grown.

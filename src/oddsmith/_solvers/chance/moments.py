@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from oddsmith._graph.endings import Exact
-from oddsmith._results.numbers import Number, reduced
+from oddsmith._results.numbers import Number
 from oddsmith._solvers.budget import Budget, FloatsFail
 from oddsmith._solvers.chance.mass import Array, Mass
 from oddsmith._solvers.chance.network import Network
 from oddsmith._solvers.chance.ranges import form
-from oddsmith._solvers.linear import Chain, numbers
+from oddsmith._solvers.linear import Chain, fraction, numbers
 
 # How many times larger than a result its terms may be, before floats have too few digits left.
 _CANCELLATION = 2_000
@@ -137,4 +137,4 @@ class Moments:
 
 
 def _plain(value: Any) -> Number:
-    return float(value) if isinstance(value, float) else reduced(int(value.p), int(value.q))
+    return float(value) if isinstance(value, float) else fraction(value)

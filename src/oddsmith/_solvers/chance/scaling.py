@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,13 @@ from oddsmith._solvers.linear import numbers
 _MOST_BITS = 2_000_000_000
 
 
+class Whole(NamedTuple):
+    factors: Array
+    """For each edge, an integer."""
+    denominator: int
+    """A play's probability is the product of its edges' factors over this."""
+
+
 def whole_weights(
     network: Network,
     source: Ints,
@@ -22,13 +29,12 @@ def whole_weights(
     weight: Ints,
     weights: Sequence[Fraction],
     budget: Budget,
-) -> tuple[Array, int] | None:
-    """An integer for each edge, whose product along a play is its probability times one number.
+) -> Whole | None:
+    """None if the integers would be too long.
 
-    Returns them with that number, or None if they are too long. Each node gets a unit, the largest
-    that divides the probability of every path to it, and the endings share one. An edge's integer
-    turns its source's units into its target's. That costs a gcd for each edge, where reducing the
-    mass would cost one for each value of the tallies.
+    Each node gets a unit, the largest that divides the probability of every path to it, and the
+    endings share one. An edge's integer turns its source's units into its target's. That costs a
+    gcd for each edge, where reducing the mass would cost one for each value of the tallies.
     """
     end = network.size
     target = np.where(network.is_ending[target], end, target)
@@ -57,4 +63,4 @@ def whole_weights(
     whole = np.empty(len(order), dtype=object)
     whole[order] = factors
     # The paths' probabilities total 1, so the last unit is one over a whole number.
-    return whole, int(units[end].q)
+    return Whole(whole, int(units[end].q))

@@ -192,8 +192,8 @@ class Unbounded:
         sure = sum(rest.weight for rest in rests if not rest.optional)
         if not known and not sure and rests:
             raise self._budget.refusal(
-                "No play that given() keeps was found, and a counter has no bound, so they cannot "
-                "all be tried."
+                "None of the plays tried so far has ended (and passed any given), and a counter "
+                "has no bound, so they cannot all be tried."
             )
         self._outcomes.check(known, self._budget, sure)
         return Weights(known, rests, exact=self._exact)
