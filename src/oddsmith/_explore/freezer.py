@@ -10,11 +10,12 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from oddsmith._explore import objects, sets
-from oddsmith._explore.constants import ATOMS, Form, same, thaw, thaw_tuple
+from oddsmith._explore.constants import ATOMS, Form, Token, same, thaw, thaw_tuple
 from oddsmith._explore.policy import HELD, Counter
 from oddsmith._explore.roll import Entry, Marks, Roll
 from oddsmith._explore.signals import Refreeze, Unfreezable
 from oddsmith._explore.tally import KINDS, Change, Tally, split, unknown
+from oddsmith._explore.territory import is_engines
 from oddsmith._explore.universe import Bag, Symbol, Universe
 from oddsmith._rules.symbols import Pool
 
@@ -60,18 +61,15 @@ class Freezer:
 
     def state(
         self, key: list[Any], places: Sequence[int], idle: Sequence[int], counting: bool = True
-    ) -> tuple[Any, ...]:
+    ) -> list[Any]:
         """Freeze the values at `places`; cells at `idle` are kept only if a closure holds them.
 
         The key ends with an entry for each pool of symbols, and then the sizes of their classes.
         """
         self.stamp = next(_STAMPS)
-        self._count = 0
-        self.late.clear()
-        self.counters = []
         self._added_to = self.run.policy.added_to if counting else ()
-        seen = self.seen = {}
-        rolls = self._rolls = []
+        self._count = 0
+        self.seen, self._rolls, self.late, self.counters = {}, [], [], []
         handlers = self._handlers
         frozen = key.copy()
         try:
@@ -80,9 +78,8 @@ class Freezer:
                 frozen[place] = (handlers.get(type(value)) or self._handler(type(value)))(value)
             if self.late:
                 frozen += sets.freeze_late(self)
-            for place in idle:
-                held = id(key[place]) in seen or id(key[place]) in self.outer
-                frozen[place] = self.freeze(key[place]) if held else (objects.thaw_idle_cell,)
+            if idle:
+                self._idle_cells(frozen, idle)
         except Refreeze:
             self._clipping = False
             try:
@@ -93,20 +90,22 @@ class Freezer:
         self.copied += self._count
         entries: tuple[Entry, ...] = ()
         counts: list[int] = []
-        for roll in rolls:
+        for roll in self._rolls:
             entries += (roll.entry(counts),)
-        return (*frozen, entries, tuple(counts))
+        frozen += entries, tuple(counts)
+        return frozen
+
+    def _idle_cells(self, key: list[Any], idle: Sequence[int]) -> None:
+        for place in idle:
+            held = id(key[place]) in self.seen or id(key[place]) in self.outer
+            key[place] = self.freeze(key[place]) if held else (objects.thaw_idle_cell,)
 
     def freeze(self, value: Any) -> Form:
         return (self._handlers.get(type(value)) or self._handler(type(value)))(value)
 
     def _handler(self, kind: type) -> Callable[[Any], Form]:
-        handler = (
-            self._own
-            if hasattr(kind, "_freeze") and kind.__module__.startswith(__package__)
-            else None
-        )
-        self._handlers[kind] = handler or objects.handler(self, kind)
+        own = is_engines(kind) and hasattr(kind, "_freeze")
+        self._handlers[kind] = self._own if own else objects.handler(self, kind)
         return self._handlers[kind]
 
     def known(self, value: object) -> Form | None:
@@ -283,7 +282,7 @@ def _thaw_atoms(form: Form, thawing: Thawing) -> Any:
 
 def _thaw_list(form: Form, thawing: Thawing) -> Any:
     items = thawing.keep([])
-    items += [thaw(item, thawing) for item in form[1:]]
+    items += [item.value if type(item) is Token else thaw(item, thawing) for item in form[1:]]
     return items
 
 

@@ -1,5 +1,6 @@
 """How the values saved at a stop are divided: kept as they are, frozen, or left out as tallies."""
 
+import itertools
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -44,7 +45,8 @@ class Layout:
     """The combinations of counters that results read from here."""
 
     def __post_init__(self) -> None:
-        self.plain = not (self.counters or self.objects or self.idle)
+        self.frozen = bool(self.objects or self.idle)
+        self.plain = not self.counters and not self.frozen
         self.final = all(site.final for site in self.sites)
         self.names = tuple(self.variables[place] for place in self.counters) + self.held
         shared = {(site.program.spot, name) for site in self.sites for name in site.program.cells}
@@ -71,10 +73,11 @@ class Layouts:
         self.all: dict[tuple[Any, ...], Layout] = {}
 
     def flatten(self, frames: list[Frame]) -> tuple[tuple[int, ...], tuple[Any, ...]]:
-        """The numbers and the values of several frames."""
-        if self._run.programs.recursive and self._run.policy.tails:
-            frames = self._without_tails(frames)
-        return tuple([f[0] for f in frames]), tuple([v for f in frames for v in f[1]])
+        """The numbers and the values of several frames, which are used up."""
+        without_tails = self._run.programs.recursive and self._run.policy.tails
+        numbers, values = zip(*(self._without_tails(frames) if without_tails else frames))
+        frames.clear()
+        return numbers, tuple(itertools.chain(*values))
 
     def _without_tails(self, frames: list[Frame]) -> list[Frame]:
         """Replace each run of frames that will only add to the result by what they will add."""

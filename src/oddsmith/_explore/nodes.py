@@ -50,12 +50,11 @@ class Nodes:
         self.count[node] = len(edges)
         forks, weights = [], self.weights
         for target, numerator, denominator, effect in edges:
-            if not isinstance(target, int):
+            if type(target) is Fork:
                 forks.append((inner := self.add(None, None, state), target))
                 target = inner
-            weight = weights.setdefault((numerator, denominator), len(weights))
             self.target.append(target)
-            self.weight.append(weight)
+            self.weight.append(weights.setdefault((numerator, denominator), len(weights)))
             self.effect.append(effect)
         for inner, below in forks:
             self.attach(inner, below, state)

@@ -88,7 +88,7 @@ class Play:
             return step.index
         self._about_to_branch()
         fork, numerator, denominator = self.reached()
-        if self.script and self.script[-1].options is not None:
+        if depth and self.script[-1].options is not None:
             fork.edges.append((fork := Fork([]), 1, 1, 0))
         if isinstance(offer, int):
             index = next(self.dice) % offer if self.dice else 0
@@ -99,8 +99,8 @@ class Play:
                 possible = [i for i, weight in enumerate(offer) if weight]
                 index = possible[next(self.dice) % len(possible) if self.dice else 0]
             total = sum(offer)
-            chance = numerator * offer[index], denominator * total
-            step = Step(offer, index, numerator, *chance, fork, None, total)
+            mine, denominator = numerator * offer[index], denominator * total
+            step = Step(offer, index, numerator, mine, denominator, fork, None, total)
         self.script.append(step)
         return index
 
@@ -163,7 +163,7 @@ class Play:
     def _about_to_branch(self) -> None:
         if self.sealed:
             self.throw(Undecided())
-        if self.programs.learn(sys._getframe(2)):
+        if self.programs.learn(sys._getframe(3)):
             self.retry()
         if len(self.script) >= MAX_DRAWS:
             problem = f"The rules drew {MAX_DRAWS:,} times in a row with no chance to merge"

@@ -3,7 +3,7 @@
 import contextlib
 import math
 import sys
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from types import FrameType
@@ -18,7 +18,7 @@ from oddsmith._explore.layouts import Layout
 from oddsmith._explore.play import Fork, Step
 from oddsmith._explore.run import Run
 from oddsmith._explore.signals import Signal, Stalled
-from oddsmith._explore.states import Key, States
+from oddsmith._explore.states import Key, Opener, States
 from oddsmith._explore.universe import Symbol
 from oddsmith._explore.watch import Change
 from oddsmith._graph.clocks import Place
@@ -34,7 +34,7 @@ class Start:
     node: int
     layout: Layout
     key: Key
-    opener: Callable[[], Sequence[Any]] | None
+    opener: Opener
     leaving: bool
 
 
@@ -92,7 +92,9 @@ class Runner:
         run.signal = None
         run.drew = False
         run.leaving = start.leaving
-        values = start.opener() if start.opener else start.key
+        values: Any = start.opener
+        if type(values) is not tuple:
+            values = values()
         try:
             if len(sites) == 1:
                 program = sites[0].program

@@ -200,7 +200,7 @@ class Session:
             self._surroundings.survey({}, {"the game": values[0], **values[1]})
             self._run.outer.update((id(v), v) for v in (values[0], *values[1].values()))
             self._run.retry()
-        return Explorer(runner, key, self._max_states, self._report_progress)
+        return Explorer(runner, tuple(key), self._max_states, self._report_progress)
 
     def _check_surroundings(self) -> None:
         if change := self._surroundings.watch.change():

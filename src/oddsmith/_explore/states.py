@@ -1,9 +1,10 @@
 """Saves the state at which the rules have stopped, and brings a saved state back."""
 
 from collections import deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NoReturn
 
 from oddsmith._explore import sets
@@ -12,10 +13,11 @@ from oddsmith._explore.freezer import Freezer, Thawing
 from oddsmith._explore.layouts import Layout, Layouts
 from oddsmith._explore.run import Run
 from oddsmith._explore.signals import Unfreezable
-from oddsmith._explore.tally import Change, Terms, split, unknown
-from oddsmith._explore.territory import place
+from oddsmith._explore.tally import Change, Tally, Terms, split, unknown
+from oddsmith._explore.territory import is_engines, place
 
 Key = tuple[Any, ...]
+Opener = tuple[Any, ...] | Callable[[], list[Any]]
 
 
 @dataclass(frozen=True)
@@ -34,38 +36,43 @@ class States:
         self.layouts = Layouts(run)
         self.freezer = Freezer(run)
         self.effects: list[Effect | None] = [None]
+        self._known, self._moduli = self.layouts.known, run.policy.moduli
 
     def save(self, source: Layout) -> tuple[Layout, Key, int]:
         """The layout and key of the state in `run.frames`, and the effect of arriving there."""
         frames = self._run.frames
         numbers: int | tuple[int, ...]
-        numbers, values = frames[0] if len(frames) == 1 else self.layouts.flatten(frames)
-        frames.clear()
-        signature = numbers, *map(type, values)
-        layout = self.layouts.known.get(signature) or self.layouts.new(numbers, values)
+        numbers, values = frames.pop() if len(frames) == 1 else self.layouts.flatten(frames)
+        layout = self._known.get((numbers, *map(type, values))) or self.layouts.new(numbers, values)
         if layout.plain:
-            return layout, values, layout.effects.get(source) or self._effect(source, layout, ())  # type: ignore[return-value]
-        key, changes, moduli = list(values), [], self._run.policy.moduli
+            return layout, values, layout.effects.get(source) or self._effect(source, layout)  # type: ignore[return-value]
+        route: tuple[Any, ...] = (source,)
+        key, moduli = [*values], self._moduli
         for index in layout.counters:
-            modulus = moduli.get(layout.variables[index]) if moduli else None
-            key[index], change = split(key[index], modulus)
-            changes.append(change)
-        frozen = self._frozen(layout, key) if layout.objects or layout.idle else tuple(key)
-        if layout.objects and (held := self.freezer.counters):
-            layout = self.layouts.holding(layout, tuple(name for name, _ in held))
-            changes += [change for _, change in held]
-        effect = layout.effects.get((source, *changes)) or self._effect(source, layout, changes)
-        return layout, frozen, effect
+            value = key[index]
+            if type(value) is Tally and type(value.offset) is int and not moduli:
+                key[index], change = 0, (value.terms, value.offset)
+            else:
+                key[index], change = split(value, moduli.get(layout.variables[index]))
+            route += (change,)
+        if layout.frozen:
+            freezer = self.freezer
+            if layout.cells:
+                freezer.cell_names = {id(key[index]): name for index, name in layout.cells}
+            try:
+                key = freezer.state(key, layout.objects, layout.idle)
+            except (Unfreezable, RecursionError) as error:
+                self._cannot_stop(layout, error)
+            if freezer.counters:
+                names, changes = zip(*freezer.counters)
+                layout, route = self.layouts.holding(layout, names), route + changes
+        return (
+            layout,
+            tuple(key),
+            layout.effects.get(route) or self._effect(source, layout, *route[1:]),
+        )
 
-    def _frozen(self, layout: Layout, key: list[Any]) -> Key:
-        if layout.cells:
-            self.freezer.cell_names = {id(key[index]): name for index, name in layout.cells}
-        try:
-            return self.freezer.state(key, layout.objects, layout.idle)
-        except (Unfreezable, RecursionError) as error:
-            self._cannot_stop(layout, error)
-
-    def _effect(self, source: Layout, target: Layout, changes: Sequence[Change]) -> int:
+    def _effect(self, source: Layout, target: Layout, *changes: Change) -> int:
         terms, steps = tuple(c[0] for c in changes), tuple(c[1] for c in changes)
         name: Hashable = source if target.plain else (source, *changes)
         target.effects[name] = len(self.effects)
@@ -79,20 +86,23 @@ class States:
         self._run.programs.obstacles[problem] = None
         self._run.decline(spot, problem)
 
+    def _with_tallies(self, layout: Layout, key: Key) -> list[Any]:
+        values = [*key[: len(layout.variables)]]
+        for number, index in enumerate(layout.counters):
+            values[index] = unknown(number, len(layout.names), key[index], self._run)
+        return values
+
     def rebuild(self, layout: Layout, key: Key) -> tuple[list[Any], Thawing]:
         """New objects for the values of a state."""
-        size, frozen = len(layout.variables), bool(layout.objects or layout.idle)
-        values = list(key[:size])
-        count = len(layout.names)
-        for number, index in enumerate(layout.counters):
-            values[index] = unknown(number, count, key[index], self._run)
-        entries, counts = key[-2:] if frozen else ((), ())
-        thawing = Thawing(self._run, entries, iter(counts), range(len(layout.counters), count))
+        values = self._with_tallies(layout, key)
+        entries, counts = key[-2:] if layout.frozen else ((), ())
+        held = range(len(layout.counters), len(layout.names))
+        thawing = Thawing(self._run, entries, iter(counts), held)
         try:
             for index in layout.objects:
                 values[index] = thaw(key[index], thawing)
             if thawing.late:
-                sets.fill_late(thawing, key[size:-2])
+                sets.fill_late(thawing, key[len(values) : -2])
         except (Unfreezable, AttributeError):
             # Hashing an object that is still being rebuilt fails in this way.
             self._cannot_stop(
@@ -102,16 +112,16 @@ class States:
             values[index] = thaw(key[index], thawing)
         return values, thawing
 
-    def opener(self, layout: Layout, key: Key) -> Callable[[], Sequence[Any]] | None:
-        """What gives each run from a state its own values. None if the key itself will do."""
-        if layout.plain:
-            return None
+    def opener(self, layout: Layout, key: Key) -> Opener:
+        """What gives each run from a state its own values, or values that they can all share."""
+        if not layout.frozen:
+            return key if layout.plain else tuple(self._with_tallies(layout, key))
         values, thawing = self.rebuild(layout, key)
         classes, copies = thawing.sizes, _copies(layout, values, thawing)
         if copies is None:
             return lambda: self.rebuild(layout, key)[0]
 
-        def open_state() -> Sequence[Any]:
+        def open_state() -> list[Any]:
             for universe, sizes in classes:
                 universe.begin(sizes)
             own = values.copy()
@@ -120,6 +130,13 @@ class States:
             return own
 
         return open_state
+
+
+@lru_cache(maxsize=256)
+def _copier(kind: type) -> str | None:
+    if kind in (list, dict, deque):
+        return "copy"
+    return "_fork" if is_engines(kind) and hasattr(kind, "_fork") else None
 
 
 def _copies(
@@ -131,9 +148,6 @@ def _copies(
     for index in layout.objects:
         value = values[index]
         if len(copies) < len(made) and value is made[len(copies)]:
-            kind = type(value)
-            if kind in (list, dict, deque):
-                copies.append((index, value.copy))
-            elif kind.__module__.startswith(__package__) and hasattr(kind, "_fork"):
-                copies.append((index, value._fork))
+            if method := _copier(type(value)):
+                copies.append((index, getattr(value, method)))
     return copies if len(copies) == len(made) and not thawing.tangled else None

@@ -25,7 +25,7 @@ from oddsmith._explore import generators
 from oddsmith._explore.bytecode import Uses, uses_of
 from oddsmith._explore.caution import Caution
 from oddsmith._explore.constants import overrides
-from oddsmith._explore.territory import Territory
+from oddsmith._explore.territory import Territory, is_engines
 from oddsmith._explore.watch import MISSING, Watch
 
 _INERT = frozenset({int, str, float, bool, bytes, complex, range, type(None)})
@@ -166,7 +166,7 @@ class Surroundings:
     def _visit(self, name: str, value: Any) -> None:
         kind = type(value)
         self.outer[id(value)] = value
-        if kind.__module__.startswith(__package__) and kind.__name__ != "ExactChance":
+        if is_engines(kind) and kind.__name__ != "ExactChance":
             self._engine_made = True
         elif kind is FunctionType:
             self._function(name, value)

@@ -23,6 +23,10 @@ def _is_library(filename: str) -> bool:
     return installed or filename.startswith(_LIBRARIES)
 
 
+def is_engines(kind: type) -> bool:
+    return kind.__module__.startswith("oddsmith._explore.")
+
+
 class Territory:
     """Everything outside Python's and the installed libraries, and the game's own package."""
 
