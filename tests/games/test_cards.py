@@ -3,6 +3,7 @@ import math
 from collections import Counter
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from oddsmith import Distribution, odds
@@ -89,3 +90,9 @@ def test_matches_of_500_kinds():
         assert matches[m] * math.factorial(500) == math.comb(500, m) * derangements(500 - m)
     pooled = odds(cards, {"kinds": 500, "pooled": True, "result": "matches"})
     assert pooled.mean() == Fraction(500, 999)
+
+
+def test_a_narrow_numpy_integer_does_not_overflow():
+    params = {"kinds": 2, "copies": 130, "pooled": True}
+    narrow = params | {"copies": np.uint8(130)}
+    assert dict(odds(cards, narrow, shortcuts=False)) == dict(odds(cards, params))

@@ -4,6 +4,7 @@ import difflib
 import inspect
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from oddsmith._errors import GameError
@@ -62,6 +63,10 @@ def bind(game: Game, params: Mapping[str, Any] | None) -> Call:
     filled = {key: p.default for key, p in named.items()} | given
     if extras := builtin_of(game):
         extras.check(filled)
+        # NumPy's narrow integers would overflow in the rules.
+        for key, value in given.items():
+            if not isinstance(value, int) and isinstance(value, Integral):
+                given[key] = filled[key] = int(value)
     return Call(game, takes_rng, given, filled)
 
 
