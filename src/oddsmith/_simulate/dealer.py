@@ -36,6 +36,10 @@ class Dealer(ExitStack):
         self._spent = 0.0
 
     @property
+    def _proven(self) -> bool:
+        return self._compiled or self._next > 0
+
+    @property
     def where(self) -> str:
         """What did the playing, in words."""
         if self._executor:
@@ -79,8 +83,8 @@ class Dealer(ExitStack):
         return self._crew
 
     def _worth(self, stop: int) -> int:
-        """How many workers to start. The first play is always made here, to fail early."""
-        if not self._next or self._wanted == 1:
+        """How many workers to start. The rules' first play is always made here, to fail early."""
+        if not self._proven or self._wanted == 1:
             return 1
         blocks = -((self._next - stop) // self._player.block(self._next))
         if self._wanted or self._compiled:
@@ -108,7 +112,7 @@ class Dealer(ExitStack):
             while self._next < stop:
                 # A queue keeps workers busy while the oldest stretch is awaited; a short one keeps
                 # memory flat. The very first stretch goes alone, to fail early.
-                while dealt < stop and len(pending) < (4 * crew.size if self._next else 1):
+                while dealt < stop and len(pending) < (4 * crew.size if self._proven else 1):
                     start, dealt = dealt, self._end(dealt, stop, crew)
                     with _executor_faults():
                         pending.append((start, dealt, crew.submit(start, dealt)))
