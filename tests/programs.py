@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 from oracle import TooManyPlays, partial_odds
 
 from oddsmith import GameError, InexactError, LimitError, odds, symbols
-from oddsmith._explore import templates
+from oddsmith._explore.visiting import templates
 
 PRELUDE = """
 import itertools

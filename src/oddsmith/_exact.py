@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from oddsmith._errors import GameError
-from oddsmith._explore.readings import Reading
+from oddsmith._explore.assembling.readings import Reading
 from oddsmith._explore.session import Session
 from oddsmith._graph.graph import Graph
 from oddsmith._limits import MAX_BRANCHES, MAX_DIGITS, MAX_STATES, Limits, Progress, silent

@@ -6,6 +6,7 @@ import random as rd
 import threading
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
 from random import choice, random as unit  # isort: skip
 
@@ -13,7 +14,7 @@ import numpy as np
 import pytest
 from agreement import agrees, refused, states
 
-from oddsmith import Chance, Deck, GameError, LimitError, odds, symbols
+from oddsmith import Chance, Deck, GameError, LimitError, odds, simulate, symbols
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,7 @@ def test_the_random_module_under_any_spelling():
         import random as again
 
         random.seed(7)
-        own = random.Random(3)
+        own = random.Random()
         total = 0
         for _ in range(10):
             total += rd.randint(0, 1) + choice([0, 1]) + (unit() < 0.5) + again.getrandbits(1)
@@ -99,6 +100,36 @@ def test_the_random_module_under_any_spelling():
     assert odds(game)[1] == Fraction(70, 2**70)
     assert (random.getstate(), PRIVATE.getstate()) == before
     assert choice == random.choice == random._inst.choice
+
+
+@pytest.mark.parametrize("answer", [odds, partial(simulate, runs=2_000, seed=1)])
+@pytest.mark.parametrize(
+    "board",
+    [
+        lambda: random.Random(42).randrange(2),
+        lambda: np.random.default_rng(seed=42).integers(2),
+        lambda: np.random.Generator(np.random.PCG64(42)).integers(2),
+    ],
+)
+def test_a_seeded_generator_in_a_play_is_random_and_warns_once(answer, board):
+    with pytest.warns(UserWarning, match=f"line {board.__code__.co_firstlineno} is ig") as warned:
+        assert set(answer(lambda rng: board() + board())) == {0, 1, 2}
+    assert len(warned) == 1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("answer", [odds, partial(simulate, runs=2_000, seed=1)])
+def test_the_modules_seed_and_unseeded_generators_do_not_warn(answer):
+    def game():
+        random.seed(7)
+        np.random.seed(7)
+        return random.Random().randrange(2) + np.random.default_rng(GENERATOR).integers(2)
+
+    assert set(answer(game)) == {0, 1, 2}
+
+
+def test_a_long_double_can_be_a_result():
+    assert odds(lambda rng: np.longdouble(rng.randrange(2)))[1] == Fraction(1, 2)
 
 
 def test_other_threads_keep_real_randomness():
@@ -149,6 +180,7 @@ GENERATOR = np.random.default_rng(1)
         (lambda: np.random.rand() < np.float64(0.3), lambda rng: rng.random() < 0.3),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The seed at")
 def test_numpys_draws_have_numpys_meaning(game, twin):
     assert dict(odds(game)) == dict(agrees(twin))
 

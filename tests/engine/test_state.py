@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddsmith import GameError, odds, solve
-from oddsmith._explore.set_layout import order_of_entry, rebuild, table_of
+from oddsmith._explore.basics.set_layout import order_of_entry, rebuild, table_of
 
 Score = namedtuple("Score", "points")
 

@@ -128,6 +128,7 @@ def states():
 
 
 @pytest.mark.parametrize("name", GAMES)
+@pytest.mark.filterwarnings("ignore:The seed at")
 def test_every_generator_gives_fresh_plays_fixed_by_the_seed(name, processes):
     play = functools.partial(simulate, GAMES[name], runs=100, seed=1)
     before = states()
@@ -205,6 +206,7 @@ def test_own_workers_agree_with_one_core_and_return_the_callers_classes():
     assert all(type(outcome) is Toss and outcome.side in Side for outcome in three)
 
 
+@pytest.mark.filterwarnings("ignore:The seed at")
 def test_precision_stops_at_the_same_play_on_an_executor(processes):
     play = functools.partial(simulate, GAMES["rng"], runs=100, seed=1, precision=0.02)
     assert play(executor=processes).counts == play(workers=1).counts

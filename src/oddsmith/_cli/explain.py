@@ -26,10 +26,10 @@ def show(report: Report | None, console: Console) -> None:
         f"{name} ({values:,} value{'s' * (values != 1)})"
         for name, values in report.variables().items()
     ]
-    runs = f"{report.branches:,} run{'s' * (report.branches != 1)} of the rules"
+    drawn = f"{report.branches:,} sequence{'s' * (report.branches != 1)} of draws"
     rows = [
         ("states", count(report.states) if report.states else f"{count(0)}: {_RUN_WHOLE}"),
-        ("edges", f"{len(report.graph.target):,}, from {runs}"),
+        ("edges", f"{len(report.graph.target):,}, from {drawn}"),
         *([("in the state", ", ".join(variables) or "no variables")] if report.states else []),
         *_listed("tallies", report.tallies, "only added to, so kept on the edges"),
         *_listed("clocks", report.clocks, "only counts passes, so kept out of the state"),

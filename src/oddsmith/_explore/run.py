@@ -12,17 +12,18 @@ from types import FunctionType, MethodType
 from typing import Any, NoReturn
 
 from oddsmith._errors import LimitError
-from oddsmith._explore import consumers, generators
-from oddsmith._explore.constants import Constants
-from oddsmith._explore.loose import KINDS
-from oddsmith._explore.play import Play
-from oddsmith._explore.policy import HELD, Counter, shown
-from oddsmith._explore.populations import Populations
-from oddsmith._explore.programs import Programs
-from oddsmith._explore.signals import Refreeze, Signal, TallyRead, Unfreezable
-from oddsmith._explore.surroundings import Surroundings
-from oddsmith._explore.tally import EXACT, Tally, normalised
-from oddsmith._explore.universe import Symbol
+from oddsmith._explore.basics.constants import Constants
+from oddsmith._explore.basics.signals import Refreeze, Signal, TallyRead, Unfreezable
+from oddsmith._explore.outside import generators
+from oddsmith._explore.outside.surroundings import Surroundings
+from oddsmith._explore.playing.play import Play
+from oddsmith._explore.playing.policy import HELD, Variable, shown
+from oddsmith._explore.playing.programs import Programs
+from oddsmith._explore.stand_ins import consumers
+from oddsmith._explore.stand_ins.loose import KINDS
+from oddsmith._explore.stand_ins.populations import Populations
+from oddsmith._explore.stand_ins.tally import EXACT, Tally, normalised
+from oddsmith._explore.stand_ins.universe import Symbol
 from oddsmith._limits import Limits
 from oddsmith._lower.program import Program, Resume, Site
 from oddsmith._lower.syntax import Spot
@@ -64,7 +65,7 @@ class Run(Play):
         self.spins = 0
         self.loosened: set[Spot] = set()
         self.members: dict[tuple[Spot, Any], Any] = {}
-        self.counters: Sequence[Counter] = ()
+        self.counters: Sequence[Variable] = ()
         """The variables behind the terms of each `Tally`."""
         self.ending = False
         """Whether the state that was resumed has no more drawing loops ahead."""
@@ -268,7 +269,7 @@ class Run(Play):
         counters = [counter for counter, term in zip(self.counters, tally.terms) if term]
         self.keep_counters(counters, reason)
 
-    def keep_counters(self, counters: Sequence[Counter], reason: str) -> NoReturn:
+    def keep_counters(self, counters: Sequence[Variable], reason: str) -> NoReturn:
         self.policy.read.update(counters)
         self.policy.added_to -= {name for spot, name in counters if spot is HELD}
         for _, variable in counters:

@@ -10,24 +10,24 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from oddsmith._errors import GameError, LimitError, OddsmithError
-from oddsmith._explore import generators
-from oddsmith._explore.advice import coarser_deck, too_big
-from oddsmith._explore.assembly import assemble
-from oddsmith._explore.blame import blame
-from oddsmith._explore.census import Census
-from oddsmith._explore.chance import ExactChance
-from oddsmith._explore.explorer import Explorer, TooBig
-from oddsmith._explore.numpy_draws import NumpyDraws
-from oddsmith._explore.players import Players
-from oddsmith._explore.policy import Policy
-from oddsmith._explore.programs import Programs
-from oddsmith._explore.readings import NewForm
+from oddsmith._explore.assembling.assembly import assemble
+from oddsmith._explore.assembling.readings import NewForm
+from oddsmith._explore.basics.signals import Refused, Retry, Signal, Stalled, Unfreezable
+from oddsmith._explore.basics.territory import Territory, quote
+from oddsmith._explore.drawing.chance import ExactChance
+from oddsmith._explore.drawing.numpy_draws import NumpyDraws
+from oddsmith._explore.drawing.players import Players
+from oddsmith._explore.explaining.advice import coarser_deck, too_big
+from oddsmith._explore.explaining.blame import blame
+from oddsmith._explore.explaining.census import Census
+from oddsmith._explore.outside import generators
+from oddsmith._explore.outside.surroundings import Surroundings
+from oddsmith._explore.playing.policy import Policy
+from oddsmith._explore.playing.programs import Programs
 from oddsmith._explore.run import MAX_SPINS, Run
-from oddsmith._explore.runner import Changed, Failure, Runner, SuspiciousRunner
-from oddsmith._explore.signals import Refused, Retry, Signal, Stalled, Unfreezable
-from oddsmith._explore.surroundings import Surroundings
-from oddsmith._explore.territory import Territory, quote
-from oddsmith._explore.timeline import Timeline
+from oddsmith._explore.visiting.explorer import Explorer, TooBig
+from oddsmith._explore.visiting.runner import Changed, Failure, Runner, SuspiciousRunner
+from oddsmith._explore.visiting.timeline import Timeline
 from oddsmith._explore.watchdog import MAX_SECONDS, Watchdog
 from oddsmith._graph.clocks import ClocksInTheWay
 from oddsmith._graph.endings import DISCARDED
@@ -184,8 +184,8 @@ class Session:
         self._check_surroundings()
         if self._blamed:
             raise self._blamed
-        for warning in self._run.warnings:
-            warnings.warn_explicit(warning[0], UserWarning, *warning[1:])
+        for line, message in self._run.warnings.items():
+            warnings.warn_explicit(message, UserWarning, *line)
         return answer, self._report(graph, tallies)
 
     def _begin(self) -> Explorer:

@@ -8,11 +8,11 @@ import time
 from collections.abc import Iterator
 from types import FrameType
 
+from oddsmith._explore.basics.signals import Stalled
+from oddsmith._explore.basics.territory import outward
+from oddsmith._explore.explaining.spies import spy_on
 from oddsmith._explore.run import Run
-from oddsmith._explore.runner import Runner
-from oddsmith._explore.signals import Stalled
-from oddsmith._explore.spies import spy_on
-from oddsmith._explore.territory import outward
+from oddsmith._explore.visiting.runner import Runner
 from oddsmith._limits import MAX_STATES
 
 MAX_SECONDS = 5

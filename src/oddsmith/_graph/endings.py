@@ -4,11 +4,15 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
-from typing import Protocol
+from typing import Any, Protocol
 
 Exact = int | Fraction
 Range = tuple[Exact | float, Exact | float]
 """The least and greatest value of a tally, both included; a float is an infinity."""
+
+
+def whole_if_possible(number: Exact) -> Exact:
+    return number.numerator if number.denominator == 1 else number
 
 
 class Discarded(Enum):
@@ -42,6 +46,13 @@ class Affine:
     slopes: tuple[Exact, ...]
     kind: type = int
     """The type of the result: int, Fraction, or float, which follows the formula up to rounding."""
+
+    @classmethod
+    def like(cls, offset: Any, slopes: tuple[Exact, ...]) -> "Affine":
+        """Of the offset's kind: a `Fraction`, or else an int."""
+        if type(offset) is Fraction:
+            return cls(offset, slopes, Fraction)
+        return cls(int(offset), slopes, int)
 
     @property
     def reads(self) -> tuple[int, ...]:

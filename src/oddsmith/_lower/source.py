@@ -4,11 +4,12 @@ import __future__
 
 import ast
 import dis
+import itertools
 import linecache
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
 from oddsmith._lower.syntax import Function
@@ -18,7 +19,7 @@ Point = tuple[int, int]
 """The line and column at which an instruction's source ends."""
 
 COMPREHENSIONS = frozenset({"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"})
-_MAKE_FUNCTION = dis.opmap["MAKE_FUNCTION"]
+_MAKE_FUNCTION, _FOR_ITER, _CACHE = map(dis.opmap.get, ("MAKE_FUNCTION", "FOR_ITER", "CACHE"))
 _TELLING = frozenset({"LOAD_CONST", "LOAD_GLOBAL", "LOAD_ATTR", "BINARY_OP", "COMPARE_OP"})
 
 
@@ -37,6 +38,15 @@ class Source:
 def holds(node: Any, point: Point) -> bool:
     """Whether source that ends at `point` lies within `node`."""
     return bool((node.lineno, node.col_offset) < point <= (node.end_lineno, node.end_col_offset))
+
+
+def position(frame: FrameType) -> tuple[Point, bool]:
+    """Where the frame's current instruction ends, and whether it fetches a loop's next item."""
+    code, at = frame.f_code, frame.f_lasti
+    while at and code.co_code[at] == _CACHE:
+        at -= 2
+    _, line, _, column = next(itertools.islice(code.co_positions(), at // 2, None))
+    return (line or 0, column or 0), code.co_code[at] == _FOR_ITER
 
 
 def codes_within(code: CodeType) -> Iterator[CodeType]:
@@ -103,8 +113,8 @@ def _is_lambda_body(code: CodeType, node: Function) -> bool:
     """Whether `code` only makes the lambda `node`, as `lambda: lambda: 0` does."""
     span = node.lineno, node.end_lineno, node.col_offset, node.end_col_offset
     return isinstance(node, ast.Lambda) and any(
-        span == position and instruction == _MAKE_FUNCTION
-        for position, instruction in zip(code.co_positions(), code.co_code[::2])
+        span == place and instruction == _MAKE_FUNCTION
+        for place, instruction in zip(code.co_positions(), code.co_code[::2])
     )
 
 

@@ -11,6 +11,12 @@ Game = Callable[..., Any]
 Strategy = Callable[[int, Any, tuple[Any, ...]], Any]
 """A pure function from (player, sees, options) to one of the options."""
 
+IGNORED_SEED = (
+    "The seed at {} is ignored, so that generator's draws differ from play to play. If they are "
+    "meant to be fixed, as for a board, make them outside the game and pass the result in."
+)
+"""The warning for a play that seeds a generator of its own."""
+
 
 @runtime_checkable
 class Deck(Protocol[T]):

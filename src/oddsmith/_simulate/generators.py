@@ -11,15 +11,19 @@ import functools
 import hashlib
 import itertools
 import random
+import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from types import CellType, MethodType
 from typing import Any
 
 import numpy as np
 from numpy.random import MT19937, BitGenerator, Generator, RandomState
 
+from oddsmith._rules.chance import IGNORED_SEED
 from oddsmith._simulate.reach import Reach
 
 GLOBAL: random.Random = random._inst
@@ -30,6 +34,8 @@ _REAL_SEED = random.Random.seed
 
 class _Playing(threading.local):
     seeds: Iterator[int] | None = None
+    warns = False
+    """True in the first block, until it has warned of a seed."""
     generators: Mapping[int, Any] = {}
     """Those that outlive a play, by `id`."""
 
@@ -43,7 +49,20 @@ def _seeds(seed: int, block: int) -> Iterator[int]:
         yield int.from_bytes(hashlib.blake2b(b"%x %x %x" % (seed, block, i)).digest()[:16])
 
 
+def _warn_of(seed: object) -> None:
+    if seed is not None and _playing.seeds and _playing.warns:
+        _playing.warns = False
+        frame = sys._getframe()
+        while frame.f_back and frame.f_globals.get("__name__") in ("random", __name__):
+            frame = frame.f_back
+        file, line = frame.f_code.co_filename, frame.f_lineno
+        message = IGNORED_SEED.format(f"{Path(file).name} line {line}")
+        warnings.warn_explicit(message, UserWarning, file, line)
+
+
 def _seed(self: random.Random, a: Any = None, version: int = 2) -> None:
+    if self is not GLOBAL:
+        _warn_of(a)
     _REAL_SEED(self, next(_playing.seeds) if _playing.seeds else a, version)
 
 
@@ -72,6 +91,7 @@ def _make(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     given = args[0] if args else kwargs.get("seed")
     if not _playing.seeds or isinstance(given, Generator | BitGenerator | RandomState):
         return real(*args, **kwargs)
+    _warn_of(given)
     seed = next(_playing.seeds)
     return real(_Twister(seed) if real is RandomState else seed)
 
@@ -133,6 +153,7 @@ class Generators:
             legacy.seed()
         for bits in self._bits:
             bits.__setstate__(type(bits)(next(seeds)).__getstate__())
+        _playing.warns = block == 0
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith._graph.clocks import Place
-from oddsmith._graph.endings import Exact
+from oddsmith._graph.endings import Exact, whole_if_possible
 from oddsmith._graph.graph import Graph
 from oddsmith._results.numbers import over_one_denominator
 from oddsmith._solvers.chance.mass import Array, Mass
@@ -132,10 +132,6 @@ class Network:
             self.step = self.step.astype(object)
         self.step[i], self._origin[i] = levelled, -heights[0]
         return True
-
-
-def whole_if_possible(value: Exact) -> Exact:
-    return value.numerator if value.denominator == 1 else value
 
 
 def _narrowed(steps: Array) -> Array:

@@ -7,10 +7,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from oddsmith._graph.endings import Exact, Range
+from oddsmith._graph.endings import Exact, Range, whole_if_possible
 from oddsmith._results.numbers import over_one_denominator
 from oddsmith._solvers.chance.mass import Array, Mass
-from oddsmith._solvers.chance.network import Network, whole_if_possible
+from oddsmith._solvers.chance.network import Network
 
 # Shortest paths with steps of both signs can be slow. Giving up on a node only loosens its bound.
 _MOST_IMPROVEMENTS = 200

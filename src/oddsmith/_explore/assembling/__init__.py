@@ -1,0 +1,1 @@
+"""Makes a `Graph` of what was explored, with its tallies and its endings."""

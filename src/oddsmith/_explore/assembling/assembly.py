@@ -1,0 +1,82 @@
+"""Puts what was explored into a `Graph`."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from oddsmith._errors import GameError
+from oddsmith._explore.assembling.readings import Reading
+from oddsmith._explore.assembling.tallies import Tallies
+from oddsmith._explore.drawing.players import Players
+from oddsmith._explore.explaining.census import Census
+from oddsmith._explore.stand_ins.tally import normalised
+from oddsmith._explore.visiting.explorer import Explorer
+from oddsmith._graph.endings import Affine, Constant, Ending
+from oddsmith._graph.graph import Clocks, Decisions, Graph
+
+
+def assemble(
+    explorer: Explorer, clocks: Clocks | None, players: Players | None
+) -> tuple[Graph, list[str]]:
+    """The graph and the names of its tallies. `players` is given if best play is wanted."""
+    nodes = explorer.nodes
+    tallies = Tallies(explorer.run, explorer.runner.states.effects)
+    endings = _rewards(explorer, tallies) if players else _results(explorer, tallies)
+    steps, step_of_effect = tallies.steps()
+    offsets, target, weight, effect = nodes.in_order()
+    decisions = None
+    if players and players.sees:
+        position = np.array(nodes.position, np.int32)
+        decisions = Decisions(position, players.player, players.sees, players.options)
+    graph = Graph(
+        offsets,
+        target,
+        weight,
+        step_of_effect[effect],
+        [Fraction(*weight) for weight in nodes.weights],
+        steps,
+        endings,
+        Census(explorer).describe,
+        clocks,
+        decisions,
+    )
+    return graph, tallies.names
+
+
+def _results(explorer: Explorer, tallies: Tallies) -> dict[int, Ending]:
+    endings: dict[int, Ending] = {n: Constant(v) for (_, v), n in explorer.constants.items()}
+    for node, state, script in explorer.readings.values():
+        layout = explorer.nodes.layout[state]
+        indexes = {form: tallies.index(layout, form) for form in layout.forms}
+        endings[node] = Reading(explorer, state, script, indexes)
+    linear = []
+    for (layout, terms, offset, _), node in explorer.returned.items():
+        form, scale = normalised(terms)
+        linear.append((node, offset, scale, tallies.index(layout, form)))
+    for node, offset, scale, index in linear:
+        endings[node] = Affine.like(
+            offset, tuple(scale * (i == index) for i in range(len(tallies)))
+        )
+    return endings
+
+
+def _rewards(explorer: Explorer, tallies: Tallies) -> dict[int, Ending]:
+    """For best play, the result itself must be the one tally, or every counter is in the state."""
+    run, constants = explorer.run, explorer.constants
+    for (kind, value), node in constants.items():
+        if kind not in (int, bool, Fraction, float) or value - value != 0:  # type: ignore[operator]
+            run.refuse(
+                GameError,
+                f"solve needs the result to be a finite number, but the game returns {value!r} "
+                f"after {Census(explorer).describe(node)}. Return the score to be maximised.",
+            )
+    if not explorer.returned:
+        return {node: Constant(value) for (_, value), node in constants.items()}
+    if any(kind is float for kind, _ in constants):
+        counters = [name for layout, *_ in explorer.returned for name in layout.names]
+        run.keep_counters(counters, "some plays return a float instead")
+    plainly = ((layout, (0,) * len(layout.names)) for layout in explorer.constant_from)
+    tallies.add([*plainly, *((layout, terms) for layout, terms, _, _ in explorer.returned)])
+    offsets = {node: value for (_, value), node in constants.items()}
+    offsets |= {node: offset for (_, _, offset, _), node in explorer.returned.items()}
+    return {node: Affine.like(offset, (1,)) for node, offset in offsets.items()}

@@ -1,0 +1,1 @@
+"""What every part of the engine shares: signals, frozen constants and whose code is whose."""

@@ -1,0 +1,1 @@
+"""States, faults and refusals in the game's own words."""

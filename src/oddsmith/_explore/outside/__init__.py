@@ -1,0 +1,1 @@
+"""The world beyond a play: globals, their changes, and sources of randomness."""

@@ -1,0 +1,1 @@
+"""Expands states one after another, and gathers their edges."""

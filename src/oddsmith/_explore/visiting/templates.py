@@ -1,0 +1,114 @@
+"""Branches worked out once for all the states that differ only in the sizes of their classes.
+
+With 40 pairs unseen the rules do just what they do with 39; only the chances and the next sizes
+differ. So such a state is run again with its sizes on a `Tape`. Any other sizes that pass its tests
+would take the same course, and the tape gives their branches without running the rules. The rules
+never hold a `Size`: asking for a length is a test that only this very length passes.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from oddsmith._explore.playing.play import Edge, Fork
+from oddsmith._explore.saving.layouts import Layout
+from oddsmith._explore.saving.states import Key
+from oddsmith._explore.visiting.runner import Runner, Start
+from oddsmith._explore.visiting.tape import Tape, picker
+
+PATIENCE = 4
+"""How many states of a shape are run before one is taped. Each tape doubles this."""
+
+_MOST_BRANCHES = 300
+_MOST_SHAPES = 50_000
+
+Find = Callable[[Layout, Key], int]
+"""The node of a state."""
+
+
+class Template:
+    def __init__(self, tape: Tape, edges: Sequence[tuple[Any, Key, Any, Any, int]]) -> None:
+        """Each edge leads to a layout and a key, or else to an ending's node."""
+        self._edges = []
+        for target, key, numerator, denominator, effect in edges:
+            sizes = picker([*map(tape.place, key[-1])]) if key and target.objects else None
+            chance = tape.place(numerator), tape.place(denominator)
+            self._edges.append((target, key[:-1] if sizes else key, sizes, *chance, effect))
+        self._play = tape.player()
+
+    def edges(self, sizes: Sequence[int], find: Find) -> list[Edge] | None:
+        """The edges of the state with these sizes, or None if it would take another course."""
+        values = self._play(sizes)
+        if values is None:
+            return None
+        edges: list[Edge] = []
+        for target, key, next_sizes, numerator, denominator, effect in self._edges:
+            if type(target) is Layout:
+                target = find(target, (*key, next_sizes(values)) if next_sizes else key)
+            edges.append((target, values[numerator], values[denominator], effect))
+        return edges
+
+
+@dataclass(slots=True)
+class Shape:
+    """The states that are the same but for their sizes."""
+
+    patience: int
+    misses: int = 0
+    templates: list[Template] = field(default_factory=list)
+
+    def fork(self, sizes: Sequence[int], find: Find) -> Fork | None:
+        for template in self.templates:
+            if edges := template.edges(sizes, find):
+                return Fork(edges)
+        return None
+
+
+class Templates:
+    def __init__(self, runner: Runner, ending: Callable[[Any, Start], int]) -> None:
+        """`ending` gives the node for a result."""
+        self._runner = runner
+        self._ending = ending
+        self._shapes: dict[Hashable, Shape] = {}
+
+    def shape(self, layout: Layout, key: Key, leaving: bool) -> Shape | None:
+        """None for a state with no sizes, or whose result may be worked out from tallies."""
+        if not layout.objects or not key[-1] or layout.final:
+            return None
+        name = layout, key[:-1], leaving
+        shape = self._shapes.get(name)
+        if shape is None:
+            if len(self._shapes) > _MOST_SHAPES:
+                self._shapes.clear()
+            shape = self._shapes[name] = Shape(PATIENCE)
+        return shape
+
+    def learn(self, shape: Shape, start: Start, fork: Fork) -> None:
+        """Take note of a state that no template fitted, and whose branches proved to be `fork`."""
+        shape.misses += 1
+        if shape.misses < shape.patience or len(fork.edges) > _MOST_BRANCHES:
+            return
+        shape.misses, shape.patience = 0, 2 * shape.patience
+        # A player's choice is not taped, nor is the start of a clock: the edges then differ.
+        template = self._taped(start) if fork.position < 0 else None
+        if template and template.edges(start.key[-1], _known) == fork.edges:
+            shape.templates.append(template)
+
+    def _taped(self, start: Start) -> Template:
+        runner, run, tape = self._runner, self._runner.run, Tape(start.key[-1])
+        key = (*start.key[:-1], tape.inputs)
+        start = replace(start, key=key, opener=runner.states.opener(start.layout, key))
+        edges = []
+        for result in runner.branches(start):
+            target: Layout | int
+            if result is run:
+                target, key, effect = runner.states.save(start.layout)
+            else:
+                target, key, effect = self._ending(result, start), (), 0
+            run.passes = None
+            edges.append((target, key, *run.reached()[1:], effect))
+        return Template(tape, edges)
+
+
+def _known(layout: Layout, key: Key) -> int:
+    return layout.nodes.get(key, -1)
