@@ -1,7 +1,8 @@
 """Best play in a graph with decisions.
 
-`guarantee` solves a game in which everything is seen: `ending` keeps play finite, and `floats` or
-`exactly` finds the values. `alone` and `opposed` then make sure that no strategy peeks.
+`guarantee` solves a game in which everything is seen: `ending` keeps play finite, `floats` or
+`exactly` finds the values, and `ties` picks among equal options. `alone` and `opposed` then make
+sure that no strategy peeks.
 """
 
 import math

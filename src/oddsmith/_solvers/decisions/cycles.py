@@ -5,12 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
+from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import bicgstab, splu
 
 from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.components import Ints
-from oddsmith._solvers.decisions.arena import Arena, Floats, Mask
+from oddsmith._solvers.components import Ints, adjacency
+from oddsmith._solvers.decisions import ending
+from oddsmith._solvers.decisions.arena import MAX, MIN, Arena, Floats, Mask
 from oddsmith._solvers.decisions.moves import ROUNDOFF, Moves
+from oddsmith._solvers.decisions.passes import Passes
+from oddsmith._solvers.decisions.routes import heading_for
 from oddsmith._solvers.decisions.switching import switched
 from oddsmith._solvers.sparse_lu import too_dense
 
@@ -18,8 +22,10 @@ _LEAK = 2.0**-42
 _SWEEPS = 16
 _BOLD_ROUNDS = 6
 _NOISY_ROUNDS = 4
+_ROUNDS_TO_A_LEAP = 8
 _PROOF_ROUNDS = 50
 _LARGE_COMPONENT = 2_000
+_NARROW = 100
 # Rounding grows with the length of play. A small block is held to less, being cheap to redo.
 _SMALL_EDGES = 2_000
 _LONGEST_PLAY = {True: 1e3, False: 1e6}
@@ -46,11 +52,11 @@ class Block:
         self._matrix = csr_array(
             (moves.chance[inside], arena.target[inside], ends), shape=(len(moves.start), size)
         )
-        largest = np.unique_counts(arena.components[0]).counts.max()
-        self._iterating = bool(largest > _LARGE_COMPONENT)
+        self._iterating = _broad(arena)
         self._rows = self._rows_of(choice)
         self._factorised: tuple[Ints, Callable[[Floats], Floats]] | None = None
         self._converged = False
+        self._switches = {MAX: 0, MIN: 0}
         self.value: Floats = np.zeros(size)
 
     @property
@@ -63,6 +69,7 @@ class Block:
         moves = self.moves
         if not self.stalls:
             self._look_ahead()
+        passes = Passes(budget, self._size, "Finding best play")
         rounds = noisy = 0
         while noisy < _NOISY_ROUNDS and rounds < self._size + 100:
             rounds += 1
@@ -74,15 +81,19 @@ class Block:
             if not gain.any():
                 self._converged = True
                 return
-            budget.report("Finding best play", rounds)
+            passes.charge(self._size)
             if rounds < _BOLD_ROUNDS and not self.stalls:
                 # Both players switch at once. That may never settle, but it usually does quickly.
                 self._look_ahead()
                 continue
             better = moves.start[moves.leading(gain)[moves.highest(gain) > 0]]
             choice, pumps = switched(self.arena, self.choice, better, stalls=self.stalls)
-            self._rows = self._rows_of(choice)
+            before, self._rows = self._rows, self._rows_of(choice)
             noisy += bool(pumps) or not (gain > 1e-11 * bulk).any() or not self._brief(0.01 / _LEAK)
+            for player in (MAX, MIN):
+                moved = (self._rows != before) & (self.arena.owner[:-1] == player)
+                if moved.any() and self._leap_is_due(player):
+                    self._leap(player, moved)
         self.value = self._solve(self._rows, moves.known)
         self._converged = not (-moves.shortfall(self._worth(), self.value) > 1e-11 * bulk).any()
 
@@ -135,6 +146,50 @@ class Block:
         for _ in range(_SWEEPS):
             self.value = moves.best(self._worth())
         self._rows = moves.leading(moves.sign * self._worth())
+
+    def _leap_is_due(self, player: int) -> bool:
+        """Count a round in which this player switched. Most games are solved before any leap."""
+        self._switches[player] += 1
+        leaps, early = divmod(self._switches[player], _ROUNDS_TO_A_LEAP)
+        if early or not (self.arena.owner == MIN).any():
+            return not early
+        if self.stalls and (self.moves.reward[self.arena.inner] > 0).any():
+            return False  # With a loop that gains, the order of switches can decide a refusal.
+        # MIN's reply may undo a leap of MAX, so those grow rarer, and cannot keep play unsettled.
+        return player == MIN or leaps.bit_count() == 1
+
+    def _leap(self, player: int, moved: Mask) -> None:
+        """Send a player towards the nodes that have just switched, from wherever that pays."""
+        arena, moves, rows = self.arena, self.moves, self._rows
+        value = player * self._solve(rows, moves.known)
+        if not np.isfinite(value).all():
+            return
+        live = arena.inner & arena.following(self.choice, arena.owner == -player)
+        prize = np.append(np.where(moved, value, -np.inf), -np.inf)
+        edge, hope = heading_for(arena, live, moves.chance, player * moves.reward, prize)
+        mine = arena.owner[:-1] == player
+        tempted = np.flatnonzero(mine & (edge[:-1] >= 0) & (hope[:-1] > value))
+        tempted = tempted[np.argsort(-hope[tempted], kind="stable")]
+        noise = 16 * ROUNDOFF * abs(value)
+        while len(tempted):
+            trial = rows.copy()
+            trial[tempted] = self._rows_of(edge)[tempted]
+            trial = self._ending(trial)
+            gain = player * self._solve(trial, moves.known) - value
+            if (gain > noise)[tempted].any():
+                # The better of two strategies at each node does as well as either. Where floats
+                # see no difference, a gain too slight for them is likelier than a loss.
+                self._rows = self._ending(np.where(gain >= -noise, trial, rows))
+                return
+            tempted = tempted[: len(tempted) // 4]  # The way may pay only from nearer by.
+
+    def _ending(self, rows: Ints) -> Ints:
+        """`rows`, but with the present ones wherever those might not end the game."""
+        if not self.stalls:
+            return rows
+        arena, choice = self.arena, np.append(self.moves.start[rows], 0)
+        caught = ending.trapped(arena, arena.following(choice, arena.owner == MAX))
+        return np.where(caught[:-1], self._rows, rows)
 
     def _brief(self, limit: float) -> bool:
         """Whether the strategy last solved for leaves the block within `limit` steps on average."""
@@ -191,6 +246,20 @@ def _factorised(system: csr_array) -> Callable[[Floats], Floats]:
         return np.asarray(x + factors.solve(known - system @ x))
 
     return solve
+
+
+def _broad(arena: Arena) -> bool:
+    """Whether a large component is unlike a corridor, whose factors are always cheap.
+
+    While most of a corridor's nodes quit it passes for well mixed, yet iteration loses the small
+    differences that lead along it.
+    """
+    _, members, counts = np.unique(arena.components[0], return_index=True, return_counts=True)
+    if not len(starts := members[counts > _LARGE_COMPONENT]):
+        return False
+    links = adjacency(arena.size, arena.source[arena.inner], arena.target[arena.inner])
+    steps = dijkstra(links, directed=False, indices=starts, unweighted=True, min_only=True)
+    return bool(np.bincount(steps[np.isfinite(steps)].astype(int)).max() > _NARROW)
 
 
 def _well_mixed(system: csr_array) -> bool:

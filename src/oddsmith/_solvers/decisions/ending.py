@@ -4,29 +4,37 @@ Endless play settles in one strongly connected component, so a strategy of MAX e
 whatever MIN does, exactly when every node has some chance of leaving its component.
 """
 
+from typing import Any
+
 import numpy as np
 
+from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.components import Ints, grouped, offsets_of, runs, strong_components
 from oddsmith._solvers.decisions.arena import CHANCE, MAX, MIN, Arena, Mask
+from oddsmith._solvers.decisions.passes import Passes
 
 NEVER = np.iinfo(np.int32).max
 _SORT_UP_TO = 100_000
+# With fewer edges than this in a round, NumPy's overhead outweighs a plain loop.
+_THIN = 48
 
 
 def may_stall(arena: Arena) -> bool:
     """Whether the players together could make play go on for ever."""
-    return bool((_distance_out(arena, arena.every_edge(), arena.owner != CHANCE) == NEVER).any())
+    return bool((distance_out(arena, arena.every_edge(), arena.owner != CHANCE) == NEVER).any())
 
 
 def trapped(arena: Arena, live: Mask) -> Mask:
     """The nodes from which MIN can keep play in its component, if only `live` edges are taken."""
-    return np.asarray(_distance_out(arena, live, arena.owner == MIN) == NEVER)
+    return np.asarray(distance_out(arena, live, arena.owner == MIN) == NEVER)
 
 
-def doomed(arena: Arena, live: Mask) -> Mask:
+def doomed(arena: Arena, live: Mask, budget: Budget) -> Mask:
     """The nodes from which MAX cannot make the game end with probability 1."""
     lost = np.zeros(arena.size, dtype=bool)
+    passes = Passes(budget, arena.size, "Finding where play can end", "Let every loop end")
     while (caught := trapped(arena, live)).any():
+        passes.charge(arena.size)
         needed = np.where(arena.owner == MAX, _count(arena, live), 1)
         needed[caught] = 0
         lost |= _distance(arena, live, needed, ~arena.having(live)) < NEVER
@@ -36,7 +44,7 @@ def doomed(arena: Arena, live: Mask) -> Mask:
 
 def hurrying(arena: Arena) -> Ints:
     """An edge for each node such that MAX ends the game, in an arena where nothing is trapped."""
-    distance = _distance_out(arena, arena.every_edge(), arena.owner == MIN)
+    distance = distance_out(arena, arena.every_edge(), arena.owner == MIN)
     return arena.first(~arena.inner | (distance[arena.target] < distance[arena.source]))
 
 
@@ -59,38 +67,11 @@ def loops(arena: Arena, live: Mask) -> list[Ints]:
     return np.split(edges[closed][order], np.unique(offsets)[1:-1])
 
 
-def earliest(arena: Arena, live: Mask) -> Ints:
-    """For each node of MAX, its earliest live edge that still ends the game.
-
-    Nothing may be trapped under `live`. In each loop that the earliest edges close, the node
-    nearest the way out gives up its edge. The other nodes of that loop never change afterwards,
-    since any later loop through them holds that node too: so no node could go back to an earlier
-    edge without closing a loop again.
-    """
-    mine = arena.owner == MAX
-    choice = arena.first(live)
-    found = loops(arena, live & arena.following(choice, mine))
-    if not found:
-        return choice
-    distance = _distance_out(arena, live, arena.owner == MIN).astype(np.int64)
-    nearness = distance * arena.size - np.arange(arena.size)  # The later node yields on a tie.
-    live = live.copy()
-    while found:
-        edges = np.concatenate(found)
-        lengths = np.array([len(loop) for loop in found])
-        near = nearness[arena.source[edges]]
-        nearest = np.minimum.reduceat(near, lengths.cumsum() - lengths)
-        live[edges[near == nearest.repeat(lengths)]] = False
-        choice = arena.first(live)
-        found = loops(arena, live & arena.following(choice, mine))
-    return choice
-
-
 def _count(arena: Arena, edges: Mask) -> Ints:
     return np.bincount(arena.source[edges], minlength=arena.size)
 
 
-def _distance_out(arena: Arena, live: Mask, unwilling: Mask) -> Ints:
+def distance_out(arena: Arena, live: Mask, unwilling: Mask) -> Ints:
     """The steps in which play may leave a node's component, though the `unwilling` resist."""
     inner = live & arena.inner
     if not inner.any():
@@ -104,17 +85,28 @@ def _distance(arena: Arena, live: Mask, needed: Ints, barred: Mask) -> Ints:
     """The round in which each node has had `needed` of its live edges lead to earlier rounds."""
     before, offsets = _predecessors(arena, live)
     distance = np.full(arena.size, NEVER, dtype=np.int32)
-    frontier = np.flatnonzero((needed == 0) & ~barred)
+    frontier: Any = np.flatnonzero((needed == 0) & ~barred)
     mark = np.empty(arena.size, dtype=np.int64)
-    steps = 0
+    at, sources, needs, found = offsets.data, before.data, needed.data, distance.data
+    distance[frontier] = steps = 0
     while len(frontier):
-        distance[frontier] = steps
         steps += 1
-        nodes = before[runs(offsets[frontier], offsets[frontier + 1] - offsets[frontier])]
-        np.subtract.at(needed, nodes, 1)
-        nodes = nodes[(needed[nodes] <= 0) & (distance[nodes] == NEVER)]
-        mark[nodes] = places = np.arange(len(nodes))
-        frontier = nodes[mark[nodes] == places]  # Each node once, without sorting.
+        if len(frontier) < _THIN and sum(at[node + 1] - at[node] for node in frontier) < _THIN:
+            latest, frontier = frontier, []
+            for node in latest:
+                for source in sources[at[node] : at[node + 1]]:
+                    needs[source] -= 1
+                    if needs[source] <= 0 and found[source] == NEVER:
+                        found[source] = steps
+                        frontier.append(source)
+        else:
+            wide = np.asarray(frontier)
+            nodes = before[runs(offsets[wide], offsets[wide + 1] - offsets[wide])]
+            np.subtract.at(needed, nodes, 1)
+            nodes = nodes[(needed[nodes] <= 0) & (distance[nodes] == NEVER)]
+            mark[nodes] = places = np.arange(len(nodes))
+            frontier = nodes[mark[nodes] == places]  # Each node once, without sorting.
+            distance[frontier] = steps
     return distance
 
 

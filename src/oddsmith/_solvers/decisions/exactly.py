@@ -8,8 +8,11 @@ import numpy as np
 from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.components import Ints, grouped, strong_components
 from oddsmith._solvers.decisions.arena import CHANCE, MAX, Arena, Mask, Values
+from oddsmith._solvers.decisions.passes import Passes
 from oddsmith._solvers.decisions.switching import switched, switched_singly
 from oddsmith._solvers.linear import Cycle, Numbers, numbers
+
+_LARGE_CYCLE = 200
 
 
 def solve(arena: Arena, choice: Ints, budget: Budget, *, stalls: bool) -> Values:
@@ -21,6 +24,7 @@ def solve(arena: Arena, choice: Ints, budget: Budget, *, stalls: bool) -> Values
     wants_more = arena.owner[source] == MAX
     # Off the cycles a player simply takes the best of what is already known.
     bound = arena.cyclic & (arena.owner != CHANCE)
+    passes = Passes(budget, arena.size, "Finding best play")
     while True:
         played = _held(arena, arena.following(choice, bound)) if bound.any() else arena
         value = _evaluate(played, budget)
@@ -37,6 +41,7 @@ def solve(arena: Arena, choice: Ints, budget: Budget, *, stalls: bool) -> Values
             tied = arena.every_edge()
             tied[edges] = equal
             return Values(value, None, tied, pumps)
+        passes.charge(arena.size)
         choice = improved
 
 
@@ -108,7 +113,23 @@ def _cycle(arena: Arena, nodes: Ints, weight: Numbers, known: list[Any], budget:
     edges = arena.edges_of(nodes)
     edges = edges[arena.inner[edges]]
     source, target = (np.searchsorted(nodes, end[edges]) for end in (arena.source, arena.target))
+    if len(nodes) >= _LARGE_CYCLE:
+        from oddsmith._solvers.decisions.sizing import check_size
+
+        if (level := _level(source, weight[edges], known)) is not None:
+            return level
+        check_size(len(nodes), source, target, weight[edges], budget)
     leak = numbers([1], exact=True).repeat(len(nodes))
     np.subtract.at(leak, target, weight[edges])
     cycle = Cycle(target, source, weight[edges], leak, budget)
     return cycle.visits(np.array(known, dtype=object).reshape(-1, 1))[:, 0]
+
+
+def _level(source: Ints, weight: Numbers, known: list[Any]) -> Numbers | None:
+    """The solution if it is the same at every node, as in a maze with free moves and one exit."""
+    leaving = numbers([1], exact=True).repeat(len(known))
+    np.subtract.at(leaving, source, weight)
+    value = next(worth / chance for worth, chance in zip(known, leaving) if chance)
+    if all(worth == value * chance for worth, chance in zip(known, leaving)):
+        return np.full(len(known), value, dtype=object)
+    return None

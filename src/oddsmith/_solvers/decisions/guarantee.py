@@ -8,7 +8,7 @@ import numpy as np
 from oddsmith._results.numbers import Number
 from oddsmith._solvers.budget import Budget, FloatsFail
 from oddsmith._solvers.components import Ints
-from oddsmith._solvers.decisions import ending, exactly, floats
+from oddsmith._solvers.decisions import ending, exactly, floats, ties
 from oddsmith._solvers.decisions.arena import CHANCE, MAX, Arena, Mask, Values
 from oddsmith._solvers.linear import fraction
 
@@ -38,6 +38,7 @@ class Guarantee:
     """The edges that were solved for: allowed, and with no risk of an infinite loss."""
     stalls: bool
     """Whether play can go on for ever along those edges."""
+    budget: Budget
 
     def value(self, node: int) -> Number:
         if self.stuck[node] and self.endless is None:
@@ -75,7 +76,7 @@ class Guarantee:
             moving = ~self.stuck[arena.source]
             while watched.any() and (caught := ending.trapped(arena, live & moving)).any():
                 live = np.where(caught[arena.source], tied, live)
-            choice = np.where(self.stuck, choice, ending.earliest(arena, live & moving))
+            choice = np.where(self.stuck, choice, ties.earliest(arena, live & moving, self.budget))
         option = choice - arena.offsets[:-1]
         if root is not None and watched.any():
             watched &= arena.reached(root, arena.following(choice, mine) & self.open)
@@ -105,12 +106,16 @@ def guarantee(
     stuck = np.zeros(arena.size, dtype=bool)
     open_ = live
     if stalls:
-        stuck = ending.doomed(arena, live) if endless is None else ending.trapped(arena, live)
+        stuck = (
+            ending.doomed(arena, live, budget) if endless is None else ending.trapped(arena, live)
+        )
         open_ = live & ~stuck[arena.source]
         if endless is None:
             open_ &= ~stuck[arena.target]
     if open_.all():
-        return Guarantee(arena, _solve(arena, budget, exact, stalls), stuck, endless, open_, stalls)
+        return Guarantee(
+            arena, _solve(arena, budget, exact, stalls), stuck, endless, open_, stalls, budget
+        )
     part = arena.keeping(open_)
     if endless is not None:
         part.payoffs = {**part.payoffs, **dict.fromkeys(np.flatnonzero(stuck).tolist(), endless)}
@@ -119,7 +124,7 @@ def guarantee(
     tied = live & stuck[arena.source]
     tied[edges] = values.tied
     values = replace(values, tied=tied, pumps=[edges[loop] for loop in values.pumps])
-    return Guarantee(arena, values, stuck, endless, open_, stalls)
+    return Guarantee(arena, values, stuck, endless, open_, stalls, budget)
 
 
 def _solve(arena: Arena, budget: Budget, exact: bool, stalls: bool) -> Values:

@@ -48,7 +48,8 @@ class Moves:
         """For each row, how many edges it has."""
         self.start = self.length.cumsum() - self.length
         self.chance = table.weights[arena.weight[edges]]
-        reward, beyond = table.rewards[arena.step[edges]], table.value[self.target]
+        self.reward = reward = table.rewards[arena.step[edges]]
+        beyond = table.value[self.target]
         self.known = self._mean(reward + beyond)
         self.bulk = self._mean(abs(reward) + abs(beyond))
         """The same sum without signs, to which its rounding is proportional."""

@@ -1,0 +1,53 @@
+"""A guess at how a player far from some gain would get to it.
+
+Strategy iteration carries news of a prize back one step a round, which is slow along a corridor.
+A search for shortest paths carries it all the way. Nothing relies on the guess being good.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from oddsmith._solvers.components import Ints
+from oddsmith._solvers.decisions.arena import Arena, Floats, Mask
+
+# Of the stakes. Where moves are free, this makes the shorter and likelier way the better.
+_LEAST_COST = 2.0**-40
+
+
+def heading_for(
+    arena: Arena, live: Mask, chance: Floats, reward: Floats, prize: Floats
+) -> tuple[Ints, Floats]:
+    """For each node, its first edge on the best way to a prize, and what that way may be worth.
+
+    Ways follow `live` edges, and `prize` is -inf where there is none. Chance is taken to oblige,
+    at a price for each unlikely draw. The edge is -1 at a prize that is best taken at once, and
+    where there is no way to one.
+    """
+    edges, goals = np.flatnonzero(live), np.flatnonzero(np.isfinite(prize))
+    source, target = arena.source[edges], arena.target[edges]
+    top, cost = prize[goals].max(), np.maximum(-reward[edges], 0)
+    least = _LEAST_COST * abs(prize[goals]).max() + np.finfo(float).tiny
+    likeliest = np.zeros(arena.size)
+    np.maximum.at(likeliest, source, chance[edges])
+    surprise = np.log(likeliest[source] / chance[edges])
+    length = cost + least + surprise * (least + (np.median(cost[cost > 0]) if cost.any() else 0))
+
+    # The search runs backwards from an extra node, along the shortest of any parallel edges.
+    order = np.argsort(length, kind="stable")
+    pairs = source.astype(np.int64) * arena.size + target
+    pairs, firsts = np.unique(pairs[order], return_index=True)
+    kept, extra = order[firsts], arena.size
+    ends = np.append(target[kept], np.full(len(goals), extra)), np.append(source[kept], goals)
+    backwards = csr_array(
+        (np.append(length[kept], top - prize[goals] + least), np.array(ends, dtype=np.int32)),
+        shape=(extra + 1, extra + 1),
+    )
+    distance, following, _ = dijkstra(
+        backwards, indices=[extra], min_only=True, return_predecessors=True
+    )
+
+    nodes = np.flatnonzero((following >= 0) & (following != extra))
+    first = np.full(arena.size, -1)
+    first[nodes] = edges[kept[np.searchsorted(pairs, nodes * arena.size + following[nodes])]]
+    return first, top - distance[:-1]
