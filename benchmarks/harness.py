@@ -19,6 +19,8 @@ class Timing:
     answer: Any
     peak: int | None = None
     """The most bytes resident in a process that did nothing else."""
+    first: float | None = None
+    """Seconds for the run that warmed the process up."""
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,9 @@ def timed(work: Callable[[], Any], repeats: int = 5) -> Timing:
 def apart(
     work: Callable[..., Any], *args: Any, repeats: int = 3, warm: bool = True, imports: str = ""
 ) -> Timing:
-    """Time `work(*args)` in a new process, with its peak memory. `warm` adds an untimed run.
+    """Time `work(*args)` in a new process, with its peak memory. `warm` adds a run before.
 
-    `imports` names a module to load before the clock starts.
+    `imports` names modules to load before the clock starts.
     """
     with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_measure, work, args, repeats, warm, imports).result()
@@ -60,12 +62,11 @@ def apart(
 def _measure(
     work: Callable[..., Any], args: tuple, repeats: int, warm: bool, imports: str
 ) -> Timing:
-    if imports:
-        importlib.import_module(imports)
-    if warm:
-        work(*args)
+    for module in imports.split():
+        importlib.import_module(module)
+    first = timed(lambda: work(*args), 1).seconds if warm else None
     timing = timed(lambda: work(*args), repeats)
-    return Timing(timing.seconds, timing.answer, peak_memory())
+    return Timing(timing.seconds, timing.answer, peak_memory(), first)
 
 
 def peak_memory() -> int:
@@ -95,10 +96,10 @@ def show(rows: Iterable[Row]) -> None:
             target = f"{row.least:.3g}, {'met' if ratio >= row.least else 'missed'}"
         cells = [
             row.work,
-            _seconds(row.ours),
+            duration(row.ours),
             "" if row.peak is None else f"{row.peak / 1e6:,.0f} MB",
             row.against,
-            _seconds(row.theirs),
+            duration(row.theirs),
             "" if ratio is None else f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}",
             target,
             row.note,
@@ -107,7 +108,7 @@ def show(rows: Iterable[Row]) -> None:
         sys.stdout.flush()
 
 
-def _seconds(seconds: float | None) -> str:
+def duration(seconds: float | None) -> str:
     if seconds is None:
         return ""
     return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"

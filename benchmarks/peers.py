@@ -1,9 +1,10 @@
 """Oddsmith on the rules as written, beside each peer on a model reduced by hand."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from benchmarks import models, rules
-from benchmarks.harness import Row, Timing, agree, apart, show
+from benchmarks.harness import Row, Timing, agree, apart, duration, show
 from oddsmith import odds, solve
 from oddsmith.games import memory_solo
 from tests import known_games
@@ -23,42 +24,63 @@ def full_house() -> float:
     return float(odds(rules.poker_hand)[2, 2, 3, 3, 3])
 
 
+class Race(NamedTuple):
+    work: str
+    ours: tuple
+    """A function and its arguments."""
+    peer: str
+    theirs: tuple
+    least: float | None = None
+    aim: float | None = None
+
+
+LOADED_LATE = "flint scipy.sparse.csgraph scipy.sparse.linalg oddsmith._solvers.decisions"
 AMNESIA = mean, known_games.selective_amnesia
-# The work, our call, the peer, its call and the ratio to reach.
 RACES = [
-    ("Selective Amnesia 10, 5, 50, exact", AMNESIA, "Storm", (models.storm_amnesia,), 30),
-    ("Selective Amnesia 10, 5, 50, exact", AMNESIA, "Icepool", (models.icepool_amnesia,), None),
-    (
+    Race("Selective Amnesia 10, 5, 50, exact", AMNESIA, "Storm", (models.storm_amnesia,), 30, 100),
+    Race("Selective Amnesia 10, 5, 50, exact", AMNESIA, "Icepool", (models.icepool_amnesia,)),
+    Race(
         "The same in floats",
         (*AMNESIA, None, False),
         "Storm",
         (models.storm_amnesia, 10, 5, 50, False),
         3,
+        10,
     ),
-    (
+    Race(
         "Perfect memory, 100 pairs, whole exact distribution",
         (mean, known_games.perfect_memory, {"pairs": 100}),
         "dyce",
         (models.dyce_memory,),
         2,
+        10,
     ),
-    (
+    Race(
         "`memory_solo`, 100 pairs, exact",
         (best_memory,),
         "Storm",
         (models.storm_memory_solo,),
         1 / 5,
+        1,
     ),
-    (
+    Race(
         "Two decks of 52, exact",
         (mean, known_games.two_decks),
         "Storm",
         (models.storm_two_decks,),
         1 / 3,
+        1,
     ),
-    ("d6 rolls to reach 100, exact", (mean, rules.rolls_to_reach), "dyce", (models.dyce_rolls,), 1),
-    ("Highest 3 of 10d10", (mean, rules.highest_three), "dyce", (models.dyce_highest,), None),
-    ("Five-card poker hands", (full_house,), "Icepool", (models.icepool_poker,), None),
+    Race(
+        "d6 rolls to reach 100, exact",
+        (mean, rules.rolls_to_reach),
+        "dyce",
+        (models.dyce_rolls,),
+        1,
+        5,
+    ),
+    Race("Highest 3 of 10d10", (mean, rules.highest_three), "dyce", (models.dyce_highest,)),
+    Race("Five-card poker hands", (full_house,), "Icepool", (models.icepool_poker,)),
 ]
 
 
@@ -74,13 +96,20 @@ def _median(timings: tuple[Timing, ...]) -> Timing:
 
 
 def rows() -> Iterator[Row]:
-    for work, our_call, peer, their_call, least in RACES:
+    for work, our_call, peer, their_call, least, aim in RACES:
         # Taking turns exposes both sides to the same drift in the machine's speed.
         rounds = 3 if our_call is AMNESIA else 7
-        turns = [(apart(*our_call), _peers_time(peer, their_call)) for _ in range(rounds)]
+        turns = [
+            (apart(*our_call, imports=LOADED_LATE), _peers_time(peer, their_call))
+            for _ in range(rounds)
+        ]
         ours, theirs = map(_median, zip(*turns))
         agree(ours.answer, theirs.answer)
-        note = f"{peer}'s peak {theirs.peak / 1e6:,.0f} MB"
+        note = f"first run {duration(ours.first)}; {peer}'s peak {theirs.peak / 1e6:,.0f} MB"
+        if aim:
+            note = (
+                f"aim {aim}, {'met' if theirs.seconds >= aim * ours.seconds else 'missed'}; {note}"
+            )
         yield Row(work, ours.seconds, peer, theirs.seconds, least, ours.peak, note)
 
 
