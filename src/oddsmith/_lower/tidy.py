@@ -8,16 +8,8 @@ from oddsmith._lower.scope import Scope, among
 from oddsmith._lower.syntax import Definition, code, expression
 
 _INERT = (
-    *(
-        ast.Name,
-        ast.Constant,
-        ast.JoinedStr,
-        ast.FormattedValue,
-        ast.Tuple,
-        ast.List,
-        ast.keyword,
-        ast.Load,
-    ),
+    *(ast.Name, ast.Constant, ast.JoinedStr, ast.FormattedValue),
+    *(ast.Tuple, ast.List, ast.keyword, ast.Load),
     *(ast.BinOp, ast.operator, ast.UnaryOp, ast.unaryop, ast.Compare, ast.cmpop, ast.IfExp),
 )
 _HARMLESS = (str, repr, len, round, abs, int, float, format, range)
