@@ -194,7 +194,7 @@ def test_leaps_change_no_value_and_no_strategy(monkeypatch, players):
 
 
 def opening_every_loop_afresh(arena, live):
-    """The tie rule as it is defined, with a search of the whole arena after each change."""
+    """Opens loops at their nearest nodes, with a search of the whole arena after each change."""
     distance = ending.distance_out(arena, live, arena.owner == MIN)
     live = live.copy()
     while loops := ending.loops(
@@ -203,6 +203,19 @@ def opening_every_loop_afresh(arena, live):
         for loop in loops:
             live[min(loop, key=lambda edge: (distance[arena.source[edge]], -edge))] = False
     return arena.first(live)
+
+
+def ends(arena, live, choice):
+    caught = ending.trapped(arena, live & arena.following(choice, arena.owner == MAX))
+    return not (caught & arena.having(live)).any()
+
+
+def could_be_earlier(arena, live, choice):
+    return any(
+        ends(arena, live, np.where(np.arange(arena.size) == node, edge, choice))
+        for edge, node in enumerate(arena.source)
+        if live[edge] and arena.owner[node] == MAX and edge < choice[node]
+    )
 
 
 def check_ties(seed):
@@ -217,9 +230,17 @@ def check_ties(seed):
     live &= ~ending.trapped(arena, live)[arena.source]
     budget = Budget(exact=True, limits=Limits(), progress=silent)
     expected = opening_every_loop_afresh(arena, live)
-    assert ties.earliest(arena, live, budget).tolist() == expected.tolist()
+    found = ties.earliest(arena, live, budget)
+    assert ends(arena, live, found) and not could_be_earlier(arena, live, found)
+    assert found.tolist() == expected.tolist() or could_be_earlier(arena, live, expected)
     return bool((expected != arena.first(live)).any())
 
 
 def test_ties_are_broken_as_the_rule_is_defined():
     assert sum(map(check_ties, range(500))) > 100
+
+
+def test_an_option_is_not_given_up_for_a_loop_that_is_opened_elsewhere():
+    opponent = choose("m", 0, 1, player=1)
+    solution = solved([choose("u", 2, 3, 4), choose("v", 0, 3), opponent, end(1), end(0)])
+    assert (solution.best("u"), solution.best("v")) == (1, 0)

@@ -9,6 +9,8 @@ from oddsmith._solvers.decisions.arena import MAX, MIN, Arena, Mask
 from oddsmith._solvers.decisions.passes import Passes
 
 _SHORT_SEARCH = 100
+_MOST_SECOND_THOUGHTS = 1_000_000
+"""Options given up, times nodes: the work of trying each of them again."""
 
 
 def earliest(arena: Arena, live: Mask, budget: Budget) -> Ints:
@@ -40,7 +42,28 @@ def earliest(arena: Arena, live: Mask, budget: Budget) -> Ints:
             loop = search.next_loop(start)
             freed = play.open(loop, min(loop, key=nearness.__getitem__))
             passes.charge(len(loop) + search.forget(freed))
-    return np.where(caught & (arena.owner == MAX), play.edges(), choice)
+    choice = np.where(caught & (arena.owner == MAX), play.edges(), choice)
+    return _taken_back(arena, live, choice) if (arena.owner == MIN).any() else choice
+
+
+def _taken_back(arena: Arena, live: Mask, choice: Ints) -> Ints:
+    """With MIN, a loop may need opening at a second node, which makes the first one needless."""
+    mine = arena.owner == MAX
+    while True:
+        given_up = np.flatnonzero(
+            live & mine[arena.source] & (np.arange(len(live)) < choice[arena.source])
+        )
+        if len(given_up) * arena.size > _MOST_SECOND_THOUGHTS:
+            return choice
+        before = choice
+        for edge in given_up.tolist():
+            if edge < choice[arena.source[edge]]:
+                trial = choice.copy()
+                trial[arena.source[edge]] = edge
+                if not ending.trapped(arena, live & arena.following(trial, mine)).any():
+                    choice = trial
+        if choice is before:
+            return choice
 
 
 def _forced(arena: Arena, live: Mask, caught: Mask, rank: Ints) -> Ints | None:
