@@ -80,7 +80,7 @@ def test_one_tally_and_no_cycles_whether_or_not_it_can_be_packed(most_bits, rng)
         if at >= last:
             return rng.choice(ends)
         onward = [
-            (rng.choice(weights), at + rng.randint(1, 3), rng.choice([-32, -1, 0, 1, 2, 7]))
+            (rng.choice(weights), at + rng.randint(1, 3), rng.choice([-3, -1, 0, 1, 2, 4]))
             for _ in range(rng.randint(1, 3))
         ]
         return onward + [(1, at, 0)] * rng.randint(0, 1)

@@ -4,6 +4,7 @@ The integer's digits, in a base too large for any to carry, are the masses for s
 the tally. An edge then costs one product and one shift, however many values the tally takes.
 """
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -13,27 +14,31 @@ from oddsmith._solvers.chance.edges import Edges
 from oddsmith._solvers.chance.mass import Mass
 from oddsmith._solvers.chance.network import Network
 
-_LARGEST_STEP = 32
-"""Longer steps may leave most of the digits zero."""
+_SPARSEST = 3
+"""Steps that span more than this many times their number may leave most of the digits zero."""
 _MOST_BITS = 2 * MAX_BYTES
 
-Packed = dict[int, tuple[int, Any]]
-"""For each node: the tally that its lowest digit stands for, and the integer."""
+Parts = dict[int, Any]
+"""Packed integers, by the tally that the lowest digit of each stands for."""
 
 
 def by_packing(network: Network, edges: Edges, budget: Budget) -> Mass | None:
     """The mass at the endings, or None if this method does not suit the game."""
     if edges.whole is None or len(network.tallies) != 1:
         return None
-    if abs(edges.change[1]).max() > _LARGEST_STEP:
+    steps = {0, *edges.change[1].tolist()}
+    if max(steps) - min(steps) >= _SPARSEST * len(steps):
         return None
     # No mass is more than the denominator.
     digit_bytes = edges.whole.denominator.bit_length() // 8 + 1
-    ended = _pushed(network, edges, 8 * digit_bytes, budget)
-    return None if ended is None else _unpacked(ended, digit_bytes, edges.whole.denominator)
+    rows = budget.rows
+    if (ended := _pushed(network, edges, 8 * digit_bytes, budget)) is None:
+        budget.rows = rows
+        return None
+    return _unpacked(ended, digit_bytes, edges.whole.denominator)
 
 
-def _pushed(network: Network, edges: Edges, digit: int, budget: Budget) -> Packed | None:
+def _pushed(network: Network, edges: Edges, digit: int, budget: Budget) -> dict[int, Parts] | None:
     from flint import fmpz
 
     assert edges.whole is not None
@@ -41,33 +46,39 @@ def _pushed(network: Network, edges: Edges, digit: int, budget: Budget) -> Packe
     moves = [*zip(edges.target.tolist(), edges.change[1].tolist(), edges.whole.factors.tolist())]
     order = np.argsort(network.level)
     order = order[~network.is_ending[order]].tolist()
-    waiting: Packed = {0: (network.start(exact=True).keys.item(1), fmpz(1))}
+    waiting: dict[int, Parts] = defaultdict(dict)
+    waiting[0][network.start(exact=True).keys.item(1)] = fmpz(1)
     look_at = budget.rows
     for done, node in enumerate(order):
-        lowest, mass = waiting.pop(node)
+        lowest, mass = _joined(waiting.pop(node), digit)
         for target, step, factor in moves[at[node] : at[node + 1]]:
-            low, moved = lowest + step, mass * factor
-            if target in waiting:
-                other, there = waiting[target]
-                if other < low:
-                    low, moved = other, moved << digit * (low - other)
-                elif other > low:
-                    there <<= digit * (other - low)
-                moved += there
-            waiting[target] = low, moved
+            parts, low = waiting[target], lowest + step
+            parts[low] = parts[low] + mass * factor if low in parts else mass * factor
         budget.rows += (at[node + 1] - at[node]) * (mass.bit_length() // digit + 1)
         if budget.rows > look_at:
-            look_at = budget.rows + max(_MOST_BITS // 100 // digit, 10 * len(waiting))
-            if sum(each.bit_length() for _, each in waiting.values()) > _MOST_BITS:
+            held = [part.bit_length() for parts in waiting.values() for part in parts.values()]
+            if sum(held) > _MOST_BITS:
                 return None
+            look_at = budget.rows + max(_MOST_BITS // 100 // digit, 10 * len(held))
             budget.check_work()
             budget.report("Adding up probabilities", done, len(order))
     return waiting
 
 
-def _unpacked(ended: Packed, digit_bytes: int, denominator: int) -> Mass:
+def _joined(parts: Parts, digit: int) -> tuple[int, Any]:
+    """Their sum. They are added in pairs, since one by one would be quadratic."""
+    row = sorted(parts.items())
+    while len(row) > 1:
+        pairs = zip(row[::2], row[1::2])
+        odd = row[len(row) & ~1 :]
+        row = [(low, a + (b << digit * (high - low))) for (low, a), (high, b) in pairs] + odd
+    return row[0]
+
+
+def _unpacked(ended: dict[int, Parts], digit_bytes: int, denominator: int) -> Mass:
     keys, values = [], []
-    for node, (lowest, mass) in ended.items():
+    for node, parts in ended.items():
+        lowest, mass = _joined(parts, 8 * digit_bytes)
         data = int(mass).to_bytes(mass.bit_length() // 8 + 1, "little")
         for tally, start in enumerate(range(0, len(data), digit_bytes), lowest):
             if value := int.from_bytes(data[start : start + digit_bytes], "little"):
