@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from known_games import two_decks
 from programs import load
 
-from oddsmith import GameError, odds, solve, symbols
+from oddsmith import GameError, LimitError, odds, solve, symbols
 from oddsmith._explore.visiting import templates
 from oddsmith._explore.visiting.runner import Runner
 
@@ -92,3 +92,16 @@ def test_choices_between_draws_are_kept():
         return score
 
     assert solve(game).value == 12 * 3 + 12
+
+
+def test_a_deck_of_symbols_is_named_as_what_grows():
+    def pairs(rng):
+        deck, found = rng.deck(symbols(12), copies=2), 0
+        while deck:
+            found += deck.draw() == deck.draw()
+        return found
+
+    # Any numbers of pairs and of singles that come to an even number of cards, from 12 kinds.
+    assert odds(pairs)._report.variables()["deck"] == sum(12 - 2 * n + 1 for n in range(7))
+    with pytest.raises(LimitError, match="What grows: deck"):
+        odds(pairs, max_states=40)

@@ -20,6 +20,7 @@ from oddsmith._explore.drawing.players import Players
 from oddsmith._explore.explaining.advice import coarser_deck, too_big
 from oddsmith._explore.explaining.blame import blame
 from oddsmith._explore.explaining.census import Census
+from oddsmith._explore.nesting import kept_apart
 from oddsmith._explore.outside import generators
 from oddsmith._explore.outside.surroundings import Surroundings
 from oddsmith._explore.playing.policy import Policy
@@ -74,6 +75,7 @@ class Session:
         with _ONE_AT_A_TIME, contextlib.ExitStack() as stack:
             stack.callback(surroundings.swap_back)
             surroundings.survey(self._arguments, {"the strategy": self._strategy})
+            stack.enter_context(kept_apart(surroundings.engine_made))
             self._prepare()
             stack.enter_context(generators.replaced())
             stack.callback(gc.set_threshold, *gc.get_threshold())
@@ -279,7 +281,7 @@ class Session:
         merged = [
             f"{universe} were found to be interchangeable, and are merged as symbols are."
             for universe in self._run.populations.assumed
-            if universe.symbols
+            if len(universe.symbols) > 1
         ]
         notes = dict.fromkeys([*merged, *self._policy.notes, *self._run.programs.obstacles])
         return Report(

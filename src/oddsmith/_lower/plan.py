@@ -8,8 +8,6 @@ from oddsmith._lower.syntax import Comprehension, body_of, own_nodes
 
 Span = tuple[type, int, int, int | None, int | None]
 
-_QUIET = ("given", "seed", "deck")
-
 
 def span(node: ast.expr | ast.stmt) -> Span:
     """What identifies a node, in a tree and in its copies."""
@@ -27,13 +25,11 @@ class Plan:
     def __post_init__(self) -> None:
         self._nodes = list(own_nodes(*body_of(self.source.node)))
         # A head start only: a draw that is missed here is noticed when it happens.
-        called = (node.func for node in self._nodes if isinstance(node, ast.Call))
-        methods = [method for method in called if isinstance(method, ast.Attribute)]
-        makes_decks = any(method.attr == "deck" for method in methods)
-        for method in methods:
-            ours = isinstance(method.value, ast.Name) and method.value.id in ("rng", "random")
-            if method.attr not in _QUIET if ours else makes_decks and method.attr == "draw":
-                self.add_loops((method.end_lineno or 0, method.end_col_offset or 0), False)
+        for node in self._nodes:
+            match node:
+                case ast.Call(ast.Attribute(ast.Name("rng" | "random"), method)):
+                    if method not in ("given", "seed", "deck"):
+                        self.add_loops((node.end_lineno or 0, node.end_col_offset or 0), False)
 
     @property
     def size(self) -> int:

@@ -52,6 +52,8 @@ def blame(failure: Failure, explorer: Explorer, complete: bool) -> GameError:
     if draws:
         shown = ", ".join(["..."] * (len(draws) > _SHOWN_DRAWS) + draws[-_SHOWN_DRAWS:])
         text += f"\n  after the draws {shown}" + ("" if complete else " (repeated passes left out)")
+        if explorer.run.populations.has_pools or explorer.run.populations.assumed:
+            text += "\n  (interchangeable values are renamed at the head of each loop)"
     blamed = GameError(text)
     blamed.__cause__ = error
     return blamed

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import reprlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -14,7 +14,9 @@ from oddsmith._explore.basics.territory import place
 from oddsmith._explore.drawing.chance import ExactChance
 from oddsmith._explore.playing.policy import Variable, shown
 from oddsmith._explore.saving.layouts import Layout
+from oddsmith._explore.saving.states import Key
 from oddsmith._explore.stand_ins.tally import Tally
+from oddsmith._explore.stand_ins.universe import Universe
 from oddsmith._explore.visiting.explorer import Explorer
 
 _SAMPLE = 100_000
@@ -80,9 +82,11 @@ class Census:
         """How many values each variable of the state takes, in up to `most` states of a layout."""
         values: dict[str, set[Any]] = defaultdict(set)
         for layout in self._layouts:
-            keys = list(itertools.islice(reversed(layout.nodes), most))
+            keys: list[Any] = list(itertools.islice(reversed(layout.nodes), most))
+            if layout.objects:
+                keys = [_with_histograms(key) if key[-1] else key for key in keys]
             for index, variable in enumerate(layout.variables):
-                column = {key[index] for key in keys}  # type: ignore[index]
+                column = {key[index] for key in keys}
                 tally = (
                     index in layout.counters and variable not in self._explorer.run.policy.moduli
                 )
@@ -133,6 +137,28 @@ class Census:
         if self._is_users(filename):
             return shown(name)
         return "the items being drawn" if shown(name).startswith("the comprehension") else ""
+
+
+def _with_histograms(key: Key) -> Key:
+    """A key in which each mention of a bag is followed by how many symbols have each mark."""
+    counts, pools = iter(key[-1]), {}
+    for entry in key[-2]:
+        pools[entry[0].universe] = entry[0].read(entry, counts)
+
+    def filled(form: Any) -> Any:
+        if type(form) is not tuple:
+            return form
+        parts = [*map(filled, form)]
+        for universe, number in itertools.pairwise(form):
+            if type(universe) is Universe and number is not None:
+                sizes, bags = pools[universe]
+                histogram: Counter[Any] = Counter()
+                for mark, size in zip(bags[number], sizes):
+                    histogram[mark] += size
+                parts.append(frozenset(histogram.items()))
+        return tuple(parts)
+
+    return tuple(map(filled, key[:-2]))
 
 
 def _dropped(layout: Layout) -> Iterator[Variable]:

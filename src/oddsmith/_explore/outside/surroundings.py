@@ -55,7 +55,8 @@ class Surroundings:
         self._cells: list[tuple[str, CellType]] = []
         self._swaps: list[tuple[Callable[[Any], None], Any]] = []
         self._adopted: list[int] = []
-        self._engine_made = False
+        self.engine_made: list[Any] = []
+        """The stand-ins and other objects of the engine's that were met."""
 
     def survey(self, arguments: dict[str, Any], shared: dict[str, Any]) -> None:
         """Take in what is `shared`, and the code and constants within `arguments`, which each
@@ -85,11 +86,11 @@ class Surroundings:
     def adopt(self, kind: type) -> bool:
         """Take in a class that a play defined, unless it holds something of the engine's."""
         before = len(self.outer)
-        self.watch.inner, self._engine_made = True, False
+        self.watch.inner, self.engine_made = True, []
         self._pending.append((kind.__name__, kind, None))
         self._drain()
         self._adopted += list(self.outer)[before:]
-        return not self._engine_made
+        return not self.engine_made
 
     def forget_adopted(self) -> None:
         for identity in self._adopted:
@@ -167,7 +168,7 @@ class Surroundings:
         kind = type(value)
         self.outer[id(value)] = value
         if is_engines(kind) and kind.__name__ != "ExactChance":
-            self._engine_made = True
+            self.engine_made.append(value)
         elif kind is FunctionType:
             self._function(name, value)
         elif kind is CellType:

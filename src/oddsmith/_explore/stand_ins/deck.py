@@ -20,10 +20,11 @@ if TYPE_CHECKING:
 class ExactDeck(Dealing):
     """Equal cards are counted, and the symbols of one pool are counted by class."""
 
-    __slots__ = ("_bag", "_counts", "_others", "_run", "_size", "_universe")
+    __slots__ = ("_bag", "_counts", "_others", "_run", "_serial", "_size", "_universe")
 
     def __init__(self, run: "Run") -> None:
         self._run = run
+        self._serial = run.serial
         self._size = 0
         self._counts: dict[Form, int] = {}
         self._universe: Any = None
@@ -67,7 +68,17 @@ class ExactDeck(Dealing):
     def __bool__(self) -> bool:
         return bool(self._size)
 
+    def _check_fresh(self) -> None:
+        """Even to read an old deck is wrong if it has a bag, which fits only its own run."""
+        if self._serial != self._run.serial:
+            self._run.refuse(
+                GameError,
+                "This deck was made in an earlier play, and something such as a cache has kept "
+                "it. Make a new deck in each play; a list of its cards may be cached.",
+            )
+
     def draw(self) -> Any:
+        self._check_fresh()
         if not self._size:
             message = "Cannot draw a card: the deck is empty. Check `if deck:` before drawing."
             self._run.refuse(GameError, message)
@@ -94,6 +105,7 @@ class ExactDeck(Dealing):
         return thaw(form)
 
     def add(self, card: Any) -> None:
+        self._check_fresh()
         self._add(card, 1)
 
     def _add(self, card: Any, count: int) -> None:
@@ -115,6 +127,8 @@ class ExactDeck(Dealing):
 
     def count(self, card: Any) -> int:
         counts, bag = self._counts, self._bag
+        if bag:
+            self._check_fresh()
         if type(card) in SIMPLE and SIMPLE.issuperset(map(type, counts)):
             total = counts.get(card, 0)
         else:
@@ -157,19 +171,24 @@ class ExactDeck(Dealing):
 
     def _fork(self) -> "ExactDeck":
         twin = ExactDeck.__new__(ExactDeck)
-        twin._run, twin._size = self._run, self._size
+        twin._run, twin._serial, twin._size = self._run, self._run.serial, self._size
         twin._counts, twin._others = self._counts.copy(), self._others.copy()
         twin._universe, twin._bag = self._universe, self._bag and self._universe.bag(self._bag)
         return twin
 
-    __copy__ = _fork
+    def __copy__(self) -> "ExactDeck":
+        if self._bag:
+            self._check_fresh()
+        return self._fork()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ExactDeck":
-        twin = self._fork()
+        twin = self.__copy__()
         twin._others = copy.deepcopy(self._others, memo)
         return twin
 
     def _freeze(self, freezer: Any) -> Form:
+        if self._bag:
+            self._check_fresh()
         return (
             _thaw,
             frozenset(self._counts.items()) if self._counts else None,

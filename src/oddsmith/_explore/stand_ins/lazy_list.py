@@ -224,6 +224,7 @@ class LazyIterator:
     def _freeze(self, freezer: Any) -> Form:
         cards, place = self._cards, self._place
         if cards is not None and freezer.clip(cards):
+            cards._deck._check_fresh()
             cards = freezer.temporary(cards._fork())
             del cards[:place]
             place = 0

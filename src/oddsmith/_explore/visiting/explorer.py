@@ -88,7 +88,7 @@ class Explorer:
             fork = self._branches(start := self.start(node))
             if shape and run.hashes == hashes:
                 self._checking = True
-                self._templates.learn(shape, start, fork)
+                self._templates.learn(shape, start, fork, self.branches)
                 self._checking = False
         self._expanded += 1
         count = self._expanded

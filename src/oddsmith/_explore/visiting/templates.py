@@ -21,6 +21,8 @@ PATIENCE = 4
 
 _MOST_BRANCHES = 300
 _MOST_SHAPES = 50_000
+_FREE_EDGES, _BRANCHES_AN_EDGE = 5_000, 50
+"""A taped edge is costly and may never be used, so there are only so many."""
 
 Find = Callable[[Layout, Key], int]
 """The node of a state."""
@@ -70,6 +72,7 @@ class Templates:
         self._runner = runner
         self._ending = ending
         self._shapes: dict[Hashable, Shape] = {}
+        self._taped_edges = 0
 
     def shape(self, layout: Layout, key: Key, leaving: bool) -> Shape | None:
         """None for a state with no sizes, or whose result may be worked out from tallies."""
@@ -83,11 +86,14 @@ class Templates:
             shape = self._shapes[name] = Shape(PATIENCE)
         return shape
 
-    def learn(self, shape: Shape, start: Start, fork: Fork) -> None:
-        """Take note of a state that no template fitted, and whose branches proved to be `fork`."""
+    def learn(self, shape: Shape, start: Start, fork: Fork, branches: int) -> None:
+        """Note a state that no template fitted, and that led to `fork`, with `branches` in all."""
         shape.misses += 1
         if shape.misses < shape.patience or len(fork.edges) > _MOST_BRANCHES:
             return
+        if self._taped_edges > _FREE_EDGES + branches // _BRANCHES_AN_EDGE:
+            return
+        self._taped_edges += len(fork.edges)
         shape.misses, shape.patience = 0, 2 * shape.patience
         # A player's choice is not taped, nor is the start of a clock: the edges then differ.
         template = self._taped(start) if fork.position < 0 else None
