@@ -91,7 +91,8 @@ class Size:
         return self.tape.test(operator.lt, self, other)
 
     def __eq__(self, other: Any) -> bool:
-        return self.tape.test(operator.eq, self, other)
+        same = isinstance(other, Size) and other.place == self.place
+        return same or self.tape.test(operator.eq, self, other)
 
     def __bool__(self) -> bool:
         return self.tape.test(operator.ne, self, 0)

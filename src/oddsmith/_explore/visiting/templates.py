@@ -62,6 +62,8 @@ class Shape:
     def fork(self, sizes: Sequence[int], find: Find) -> Fork | None:
         for template in self.templates:
             if edges := template.edges(sizes, find):
+                if template is not self.templates[0]:  # The next state is likely to fit it too.
+                    self.templates.sort(key=lambda other: other is not template)
                 return Fork(edges)
         return None
 
