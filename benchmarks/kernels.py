@@ -4,6 +4,7 @@ Every time is for a million plays, scaled from a run that lasts a few tenths of 
 """
 
 import math
+import multiprocessing
 import os
 import random
 import shutil
@@ -11,6 +12,7 @@ import statistics
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -66,12 +68,27 @@ def memory_rows() -> Iterator[Row]:
 def core_rows() -> Iterator[Row]:
     if (os.cpu_count() or 1) < 2:
         return
-    for game in (cards, amnesia, memory):
-        one, alone = kernel_time(game, {}, 30 * MILLION)
-        two, shared = kernel_time(game, {}, 30 * MILLION, workers=2)
-        if alone.counts != shared.counts:
-            raise SystemExit(f"The counts for {game.__name__} depend on the number of workers.")
-        yield Row(f"A million plays of {game.__name__} on two cores", two, "one core", one, 1.7)
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        for game in (cards, amnesia, memory):
+            turns = [cores_in_turn(game, pool) for _ in range(5)]
+            one, two, apart = map(statistics.median, zip(*turns))
+            work = f"A million plays of {game.__name__} on two cores"
+            note = f"two separate processes gain {one / apart:.3g}"
+            yield Row(work, two, "one core", one, 1.7, note=note)
+
+
+def cores_in_turn(game, pool) -> tuple[float, float, float]:
+    """The time on one core, on two, and in two processes that share only the hardware."""
+    one, alone = kernel_time(game, {}, 30 * MILLION)
+    two, shared = kernel_time(game, {}, 30 * MILLION, workers=2)
+    if alone.counts != shared.counts:
+        raise SystemExit(f"The counts for {game.__name__} depend on the number of workers.")
+    each = pool.map(seconds_alone, [game, game])
+    return one, two, statistics.mean(each) / 2
+
+
+def seconds_alone(game) -> float:
+    return kernel_time(game, {}, 30 * MILLION)[0]
 
 
 def kernel_time(game, params, runs, workers=1):
