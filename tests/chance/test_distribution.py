@@ -200,3 +200,13 @@ def test_numbers_as_text():
     ]
     assert text.between(Fraction(2, 3), Fraction(4, 3)) == "between 0.666666666 and 1.33333334"
     assert text.between(2, math.inf) == "at least 2"
+
+
+@pytest.mark.parametrize("unit", [5e307, 5e-324, 1e-300])
+def test_float_weights_may_have_any_scale(unit):
+    found = Distribution({10: unit, 20: 3 * unit})
+    assert (found[10], found.mean(), found.variance()) == pytest.approx((0.25, 17.5, 18.75))
+
+
+def test_a_huge_whole_weight_may_stand_beside_a_float():
+    assert Distribution({1: 10**400, 2: 3 * 10**400, 3: 0.5})[2] == 0.75

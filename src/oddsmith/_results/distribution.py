@@ -50,7 +50,7 @@ class Distribution(Mapping[Any, Number]):
             return weights
         checked = _checked(weights)
         exact = not any(isinstance(weight, float) for weight in checked.values())
-        return finite(checked, exact=exact, method="given weights")
+        return finite(checked if exact else _near_one(checked), exact=exact, method="given weights")
 
     @property
     def exact(self) -> bool:
@@ -371,3 +371,14 @@ def _checked(weights: object) -> dict[Hashable, Any]:
     if not any(checked.values()):
         raise OddsmithError("A Distribution needs at least one outcome with a weight above 0.")
     return checked
+
+
+def _near_one(weights: dict[Hashable, Any]) -> dict[Hashable, float]:
+    """The same proportions, scaled by a power of two so that sums stay within a float's range."""
+    top, under = max(weights.values()).as_integer_ratio()
+    scale = Fraction(2) ** (under.bit_length() - top.bit_length())
+    return {
+        outcome: max(float(Fraction(weight) * scale), math.ulp(0))
+        for outcome, weight in weights.items()
+        if weight
+    }
