@@ -154,6 +154,35 @@ def test_a_small_number_may_be_typed_without_its_exponent(save, command):
     assert command("trace", path, "--draws", "0.00001", "--json").json["result"] == 1e-05
 
 
+@pytest.mark.parametrize("held", ["GEN", "np.random.default_rng()", "np.random.RandomState()"])
+def test_a_traced_generator_has_its_real_class_and_methods(save, command, held):
+    asks = "isinstance(g, np.random.Generator), isinstance(g, np.random.RandomState)"
+    path = save(f"{SOURCES}(lambda g: ({asks}, hasattr(g, 'randint')))({held})")
+    legacy = "RandomState" in held
+    assert command("trace", f"{path}:play", "--json").json["result"] == [not legacy, legacy, legacy]
+
+
+def test_a_traced_subclass_of_random_keeps_its_own_methods(save, command):
+    path = save("""
+        import random
+        class Raised(random.Random):
+            def randrange(self, *bounds): return 100 + super().randrange(*bounds)
+        HELD = Raised()
+        pick = HELD.randrange
+        def play(): return pick(5), HELD.randint(1, 6)
+    """)
+    assert command("trace", f"{path}:play", "--draws", "4,6", "--json").json["result"] == [104, 106]
+
+
+def test_draws_from_the_systems_generator_can_be_given(save, command):
+    path = save("""
+        import random
+        from secrets import choice
+        def play(): return random.SystemRandom().randrange(999), choice(range(999))
+    """)
+    assert command("trace", f"{path}:play", "--draws", "4,6", "--json").json["result"] == [4, 6]
+
+
 def test_a_generator_that_cannot_be_followed_is_refused(save, command):
     path = save("import numpy\nOWN = (numpy.random.default_rng(),)\nplay = lambda: OWN[0].random()")
     assert "trace cannot follow" in command("trace", f"{path}:play", "--seed", 1).err

@@ -96,16 +96,14 @@ def _make(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     return real(_Twister(seed) if real is RandomState else seed)
 
 
-def _stand_in(real: Any) -> Any:
-    """A maker that ignores its seed in a play. For a class, it still serves `isinstance`."""
+def maker(real: Any, make: Callable[..., Any]) -> Any:
+    """Stands for `real` and calls `make(real, ...)`. For a class, it still serves `isinstance`."""
     if not isinstance(real, type):
-        return functools.wraps(real)(functools.partial(_make, real))
+        return functools.wraps(real)(functools.partial(make, real))
 
     class Forwarding(type(real)):  # type: ignore[misc]
         def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-            return (
-                _make(real, *args, **kwargs) if cls is made else super().__call__(*args, **kwargs)
-            )
+            return make(real, *args, **kwargs) if cls is made else super().__call__(*args, **kwargs)
 
         def __instancecheck__(cls, instance: object) -> bool:
             return isinstance(instance, real) if cls is made else cls in type(instance).__mro__
@@ -115,7 +113,7 @@ def _stand_in(real: Any) -> Any:
 
 
 _MAKERS = ("default_rng", "RandomState", "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
-_STAND_INS = {id(real): _stand_in(real) for real in (getattr(np.random, name) for name in _MAKERS)}
+_STAND_INS = {id(real): maker(real, _make) for real in map(vars(np.random).get, _MAKERS)}
 
 
 def _replacement(value: object) -> Any:

@@ -146,6 +146,15 @@ class NotedNumpy:
         self._draws = draws
         self._real = real
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self._real)
+
+    def __getattribute__(self, name: str) -> Any:
+        if not name.startswith("_"):
+            getattr(self._real, name)  # Only what the real kind of generator has.
+        return super().__getattribute__(name)
+
     def __deepcopy__(self, memo: object) -> "NotedNumpy":
         return self
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith._rules.subclasses import is_inherited, is_ordinary
+from oddsmith._simulate.generators import maker
 from oddsmith._simulate.reach import Reach
 from oddsmith._trace.chance import NotedChance, NotedNumpy
 from oddsmith._trace.draws import Draws
@@ -17,6 +19,11 @@ _METHODS = (
     *("choice", "choices", "randint", "randrange", "sample", "shuffle", "getrandbits", "random"),
     *("uniform", "gauss", "normalvariate", "expovariate", "seed"),
 )
+
+
+def _kind(generator: random.Random) -> type:
+    """The system's generator replaces the basic draws with fair ones, so it counts as plain."""
+    return random.Random if type(generator) is random.SystemRandom else type(generator)
 
 
 class Router:
@@ -31,8 +38,8 @@ class Router:
         self._makers = {
             id(np.random.seed): rng.seed,
             id(np.random.default_rng): lambda *args, **kwargs: modern,
-            id(np.random.Generator): lambda *args, **kwargs: modern,
-            id(np.random.RandomState): lambda *args, **kwargs: legacy,
+            id(np.random.Generator): maker(np.random.Generator, lambda *_, **__: modern),
+            id(np.random.RandomState): maker(np.random.RandomState, lambda *_, **__: legacy),
         }
 
     def _stand_in(self, value: Any) -> Any:
@@ -44,7 +51,7 @@ class Router:
         if type(value) is functools.partial and self._stand_in(value.func) is not value.func:
             return functools.partial(self._stand_in(value.func), *value.args, **value.keywords)
         owner = getattr(value, "__self__", None) if callable(value) else None
-        if isinstance(owner, random.Random):
+        if isinstance(owner, random.Random) and is_inherited(_kind(owner), value.__name__):
             return getattr(self._rng, value.__name__, value)
         if type(owner) in self._instances:
             return getattr(self._instances[type(owner)], value.__name__)
@@ -92,7 +99,7 @@ class Router:
 
         def passing(name: str, real: Any) -> Any:
             def method(self: random.Random, *args: Any, **kwargs: Any) -> Any:
-                if self is rng.real:
+                if self is rng.real or not is_ordinary(_kind(self), name):
                     return real(self, *args, **kwargs)
                 return getattr(rng, name)(*args, **kwargs)
 

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import random
 import sys
 from collections.abc import Callable, Iterable
 from fractions import Fraction
@@ -43,6 +44,11 @@ class ExactChance(Choosing):
         self._weights = Weights(run)
         self._uniforms = Uniforms(run, self._weights)
         self.decide = players.decide
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """`isinstance` says what it says when the game is simulated."""
+        return random.Random
 
     def __copy__(self, *_: object) -> "ExactChance":
         return self

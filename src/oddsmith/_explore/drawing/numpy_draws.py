@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.random import Generator
 
 from oddsmith._errors import GameError, LimitError, UnsupportedError
 from oddsmith._explore.drawing.chance import ExactChance, refuse_continuous
@@ -14,8 +15,9 @@ MAX_SIZE = 200
 """Values in one call. More than this is a batch of plays and not one play."""
 
 _ANSWERED = "randint, integers, choice, shuffle, permutation, binomial and a compared random()"
-_DISCRETE = frozenset(
+_NOT_CONTINUOUS = frozenset(
     {"geometric", "poisson", "hypergeometric", "multinomial", "negative_binomial", "permuted"}
+    | {"multivariate_hypergeometric", "logseries", "zipf", "bytes", "spawn"}
 )
 
 
@@ -29,7 +31,7 @@ class NumpyDraws:
 
     def __getattr__(self, name: str) -> Callable[..., NoReturn]:
         def refuse(*_: object, **__: object) -> NoReturn:
-            if (name not in _DISCRETE and hasattr(np.random.Generator, name)) or name == "randn":
+            if (name not in _NOT_CONTINUOUS and hasattr(Generator, name)) or name == "randn":
                 refuse_continuous(self._run, name)
             self._run.refuse(
                 UnsupportedError,

@@ -12,13 +12,14 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from types import BuiltinMethodType, FunctionType, MethodType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 import numpy as np
 import numpy.random
 
 from oddsmith._errors import UnsupportedError
 from oddsmith._explore.basics.territory import outward
+from oddsmith._rules.subclasses import is_inherited, is_ordinary
 
 if TYPE_CHECKING:
     from oddsmith._explore.drawing.chance import ExactChance
@@ -71,22 +72,16 @@ def _answer(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _answer_method(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
-    answer = _answer(name, original)
+    answer = _answer("_seed_private" if name == "seed" else name, original)
 
     def replacement(self: random.Random, *args: Any, **kwargs: Any) -> Any:
-        if active.chance is None or not _is_ordinary(type(self)):
+        if active.chance is None or not is_ordinary(type(self), name):
             return original(self, *args, **kwargs)
         return answer(*args, **kwargs)
 
     if name == "choices":
         vars(replacement)["_choices_after"] = 1
     return replacement
-
-
-def _is_ordinary(kind: type) -> bool:
-    """Whether a generator's numbers come from `random.Random` itself."""
-    above = kind.__mro__[: kind.__mro__.index(random.Random)]
-    return not any(name in vars(c) for c in above for name in ("random", "getrandbits"))
 
 
 def _forbid(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
@@ -97,21 +92,25 @@ def _forbid(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class NumpyGenerator:
-    """Takes the place of a NumPy generator, whose class cannot be changed."""
+    """Takes the place of a NumPy generator, whose class cannot be changed.
 
-    def __init__(self, original: Any = None) -> None:
-        self._original = original
+    Rules may ask which kind they hold, so each of NumPy's classes has its own subclass of this.
+    """
+
+    _kind: ClassVar[type]
+    _original: Any = None
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return self._kind
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
+        if name.startswith("__") or not hasattr(self._kind, name):
+            raise AttributeError(f"{self._kind.__name__!r} object has no attribute {name!r}")
         return _NumpyMethod(name, getattr(self._original or _NUMPY_GLOBAL, name, None))
 
     def __deepcopy__(self, memo: object) -> "NumpyGenerator":
         return self
-
-
-ANY_NUMPY_GENERATOR = NumpyGenerator()
 
 
 class _NumpyMethod:
@@ -130,22 +129,32 @@ def _thaw_numpy_method(form: Any, thawing: Any) -> Any:
     return thawing.keep(_NumpyMethod(form[1], None))
 
 
+@functools.cache
 def _numpy_maker(original: Any) -> Any:
     """Stands for `default_rng` or a generator's class, and still serves `isinstance`."""
+    kind = original if isinstance(original, type) else _NUMPY_KINDS[0]
 
     class Maker(type):
         def __call__(cls, *args: Any, **kwargs: Any) -> Any:
             if active.chance is None or not _in_rules():
                 return original(*args, **kwargs)
+            if cls is not _numpy_maker(original):
+                _unanswered(f"{cls.__name__}, a subclass of NumPy's {kind.__name__}")
             for seed in (*args, *kwargs.values()):
-                if type(seed) is not NumpyGenerator:
+                if not issubclass(type(seed), NumpyGenerator):
                     active.chance._seed_private(seed)
-            return ANY_NUMPY_GENERATOR
+            return _any_numpy(kind)
 
         def __instancecheck__(cls, instance: object) -> bool:
             return isinstance(instance, original)
 
-    return Maker(original.__name__, (), {})
+    return Maker(original.__name__, (NumpyGenerator,), {"_kind": kind})
+
+
+@functools.cache
+def _any_numpy(kind: type) -> Any:
+    """Stands for every generator of this kind that a play makes."""
+    return object.__new__(_numpy_maker(kind))
 
 
 class _Silence:
@@ -167,8 +176,7 @@ def _replacements() -> list[tuple[Any, str, Any, Any]]:
     found: list[tuple[Any, str, Callable[[Any], Any]]] = []
     for name in _METHODS:
         found.append((random, name, functools.partial(_answer, name)))
-        answer = "_seed_private" if name == "seed" else name
-        found.append((random.Random, name, functools.partial(_answer_method, answer)))
+        found.append((random.Random, name, functools.partial(_answer_method, name)))
     found.append((random.Random, "_randbelow", functools.partial(_answer_method, "randrange")))
     system = functools.partial(_forbid, "the system's generator (secrets, SystemRandom or uuid)")
     found += [(random, "_urandom", system), (os, "urandom", system)]
@@ -206,7 +214,7 @@ def answered(function: Any, args: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]
     if (
         skipped is None
         or active.chance is None
-        or not all(_is_ordinary(type(a)) for a in args[:skipped])
+        or not all(is_ordinary(type(a), "choices") for a in args[:skipped])
     ):
         return None
     return active.chance.choices, args[skipped:]
@@ -214,19 +222,21 @@ def answered(function: Any, args: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]
 
 def stand_in(value: Any) -> Any:
     """What to put in place of a source of randomness that the rules hold directly, or None."""
-    kind = type(value)
-    if issubclass(kind, _NUMPY_KINDS):
-        return NumpyGenerator(value)
+    kind: type = type(value)
+    if kind in _NUMPY_KINDS:  # A subclass may draw in its own way.
+        made = object.__new__(_numpy_maker(kind))
+        made._original = value
+        return made
     if not callable(value):
         return None
     for owner, _, original, replacement in _replacements():
         if value is original and owner is not random.Random:
             return replacement
     owner = generator_behind(value)
-    if issubclass(type(owner), _NUMPY_KINDS):
+    if type(owner) in _NUMPY_KINDS:
         return _NumpyMethod(value.__name__, value)
-    if owner is not None and _is_ordinary(type(owner)) and value.__name__ in _METHODS:
-        return _answer(value.__name__, value)
+    if isinstance(owner, random.Random) and (name := getattr(value, "__name__", "")) in _METHODS:
+        return _answer(name, value) if is_inherited(type(owner), name) else None
     return None
 
 

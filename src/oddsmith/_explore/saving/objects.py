@@ -30,7 +30,7 @@ def handler(freezer: "Freezer", kind: type) -> Callable[[Any], Form]:
 
 def _other(freezer: "Freezer", value: Any) -> Form:
     kind = type(value)
-    if id(value) in freezer.outer:
+    if id(value) in freezer.outer or issubclass(kind, NumpyGenerator):
         return freezer.constants.token(value)
     if is_bare_tuple(value):
         _class(freezer, kind)
@@ -239,10 +239,6 @@ def _generator(freezer: "Freezer", generator: random.Random) -> Form:
     return freezer.constants.token(generator if id(generator) in freezer.outer else _ANY_GENERATOR)
 
 
-def _itself(freezer: "Freezer", value: object) -> Form:
-    return freezer.constants.token(value)
-
-
 _ANY_GENERATOR = random.Random(0)
 _SPECIAL: dict[type, Callable[["Freezer", Any], Form]] = {
     set: sets.freeze_set,
@@ -255,5 +251,4 @@ _SPECIAL: dict[type, Callable[["Freezer", Any], Form]] = {
     functools.partial: _partial,
     np.ndarray: _array,
     random.Random: _generator,
-    NumpyGenerator: _itself,
 }
