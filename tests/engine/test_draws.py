@@ -1,5 +1,6 @@
 import enum
 import math
+import numbers
 import queue
 import random
 import random as rd
@@ -126,6 +127,10 @@ def test_the_modules_seed_and_unseeded_generators_do_not_warn(answer):
         return random.Random().randrange(2) + np.random.default_rng(GENERATOR).integers(2)
 
     assert set(answer(game)) == {0, 1, 2}
+
+
+def test_random_is_a_real_number():
+    assert odds(lambda rng: isinstance(rng.random(), numbers.Real))[True] == 1
 
 
 def test_a_long_double_can_be_a_result():

@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from collections.abc import Iterable
 from fractions import Fraction
 
 import known_games
@@ -213,6 +214,7 @@ def test_the_line_that_prevents_merging_is_named():
         ),
         *(lambda x: (x, x) in {(1, 1)}, lambda x: {1: 5}.get(x), lambda x: type(x) is int, bool),
         *(lambda x: len(range(x)), lambda x: bytes([x]), lambda x: Fraction(x), lambda x: x is ONE),
+        *(lambda x: isinstance(x, Iterable), lambda x: hasattr(x, "__len__")),
     ],
 )
 def test_near_misses_stay_labelled(use):

@@ -38,6 +38,8 @@ class Uses:
     handles_errors: bool = False
     handles_any_error: bool = False
     matches_containers: bool = False
+    quotes_special_name: bool = False
+    """Whether it holds a string such as "__len__"."""
 
     @property
     def rebinds_anything(self) -> bool:
@@ -48,6 +50,8 @@ def uses_of(function: CodeType) -> Uses:
     uses = Uses()
     for code in codes_within(function):
         uses.names.update(code.co_names)
+        texts = (constant for constant in code.co_consts if type(constant) is str)
+        uses.quotes_special_name |= any(text.startswith("__") for text in texts)
         _scan(code, uses)
         if uses.handles_errors or code.co_name == "__exit__":
             uses.handles_any_error |= code.co_name == "__exit__" or _has_bare_except(code)

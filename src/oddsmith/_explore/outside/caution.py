@@ -38,6 +38,8 @@ class Caution:
             self._avoid(f"{where} uses `is` on a number or a string", values=True)
         if "type" in uses.loaded:
             self._avoid(f"{where} calls type()", values=True, containers=True)
+        if uses.quotes_special_name and uses.loaded & {"hasattr", "getattr"}:
+            self._avoid(f"{where} looks for a special method", values=True, containers=True)
         if uses.matches_containers:
             self._avoid(f"{where} matches a sequence or a mapping", containers=True)
         if uses.handles_errors:

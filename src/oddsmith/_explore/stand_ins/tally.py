@@ -2,14 +2,13 @@
 
 import math
 import operator
-import sys
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NoReturn, Protocol
 
 import numpy as np
 
-from oddsmith._explore.stand_ins.intercept import intercept
+from oddsmith._explore.stand_ins.intercept import class_asker, intercept
 from oddsmith._explore.stand_ins.universe import Symbol
 from oddsmith._graph.endings import whole_if_possible
 
@@ -104,9 +103,7 @@ class Tally:
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        frame = sys._getframe(1)
-        while frame.f_back and frame.f_globals.get("__name__") == "abc":
-            frame = frame.f_back
+        frame, _ = class_asker()
         if self.reader.is_users(frame.f_code.co_filename):
             return type(self.offset)
         # A `Fraction` asks before it hands a sum over to the tally.

@@ -1,7 +1,6 @@
 """What `random()` returns: a number that is narrowed down by each comparison, and never chosen."""
 
 import math
-import sys
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NoReturn
@@ -9,7 +8,7 @@ from typing import Any, NoReturn
 from oddsmith._errors import GameError, UnsupportedError
 from oddsmith._explore.basics.constants import Form
 from oddsmith._explore.playing.play import Play
-from oddsmith._explore.stand_ins.intercept import intercept
+from oddsmith._explore.stand_ins.intercept import class_asker, intercept
 from oddsmith._explore.stand_ins.text import only_for_show
 from oddsmith._explore.stand_ins.universe import ARITHMETIC, CONVERSIONS
 from oddsmith._explore.stand_ins.weights import Weights
@@ -96,7 +95,7 @@ class Uniform:
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         # The rules may take this for a float. Libraries must not, or they would try to convert it.
-        caller = sys._getframe(1).f_code.co_filename
+        caller = class_asker()[0].f_code.co_filename
         return float if self.source.play.programs.territory.owns(caller) else Uniform
 
     def _fork(self) -> "Uniform":

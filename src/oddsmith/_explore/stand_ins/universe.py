@@ -14,7 +14,7 @@ import numpy as np
 from oddsmith._errors import GameError
 from oddsmith._explore.basics.constants import Token
 from oddsmith._explore.playing.play import Play
-from oddsmith._explore.stand_ins.intercept import intercept
+from oddsmith._explore.stand_ins.intercept import class_asker, intercept
 from oddsmith._explore.stand_ins.roll import Roll
 from oddsmith._explore.stand_ins.text import only_for_show
 from oddsmith._rules.symbols import Pool
@@ -176,10 +176,12 @@ class Symbol:
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        return type(self._universe.labels[0]) if _is_uniform(self._universe) else self._type()
-
-    def _type(self) -> NoReturn:
-        self._universe.tell_apart("Testing the type of a symbol")
+        kind, (_, abstract) = type(self._universe.labels[0]), class_asker()
+        # An abstract class such as `Iterable` also accepts whatever has this class's methods.
+        misled = abstract and issubclass(Symbol, abstract) and not issubclass(kind, abstract)
+        if misled or not _is_uniform(self._universe):
+            self._universe.tell_apart("Testing the type of a symbol")
+        return kind
 
 
 def _is_uniform(universe: Universe) -> bool:
