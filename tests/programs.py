@@ -434,7 +434,7 @@ def compare(source):
         return "too large for the oracle"
     except Exception:
         with pytest.raises((GameError, LimitError) if endless else GameError):
-            odds(game, max_states=20_000)
+            odds(game, max_states=20_000) if endless else odds(game)
         return "raises"
     if unfinished:
         return _compare_bounds(game, totals, unfinished)
