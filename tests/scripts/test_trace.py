@@ -183,6 +183,16 @@ def test_draws_from_the_systems_generator_can_be_given(save, command):
     assert command("trace", f"{path}:play", "--draws", "4,6", "--json").json["result"] == [4, 6]
 
 
+def test_draws_from_a_subclass_of_the_systems_generator_can_be_given(save, command):
+    path = save("""
+        import random
+        class Raised(random.SystemRandom):
+            def randrange(self, *bounds): return 1000 + super().randrange(*bounds)
+        def play(): return Raised().choice(range(999)), Raised().randint(1, 999)
+    """)
+    assert command("trace", f"{path}:play", "--draws", "4,6", "--json").json["result"] == [4, 1006]
+
+
 def test_a_generator_that_cannot_be_followed_is_refused(save, command):
     path = save("import numpy\nOWN = (numpy.random.default_rng(),)\nplay = lambda: OWN[0].random()")
     assert "trace cannot follow" in command("trace", f"{path}:play", "--seed", 1).err

@@ -5,19 +5,22 @@ import random
 _BASIC = ("random", "getrandbits", "seed", "getstate", "setstate")
 
 
-def is_ordinary(kind: type, name: str) -> bool:
-    """Whether `random.Random`'s method means the same on this class: it calls nothing replaced."""
-    if name in _BASIC:
+def is_ordinary(kind: type, name: str, fair: type = random.Random) -> bool:
+    """Whether `random.Random`'s method means the same on this class: it calls nothing replaced.
+
+    What the class `fair` replaces does not count.
+    """
+    if kind is random.Random or name in _BASIC:
         return True
     calls = ["random", "getrandbits", "_randbelow", *["randrange"] * (name == "randint")]
-    return not _overrides(kind, *calls)
+    return not _overrides(kind, calls, fair)
 
 
-def is_inherited(kind: type, name: str) -> bool:
+def is_inherited(kind: type, name: str, fair: type = random.Random) -> bool:
     """Whether this class's own method is `random.Random`'s, and means the same."""
-    return not _overrides(kind, name) and is_ordinary(kind, name)
+    return not _overrides(kind, [name], fair) and is_ordinary(kind, name, fair)
 
 
-def _overrides(kind: type, *names: str) -> bool:
+def _overrides(kind: type, names: list[str], fair: type) -> bool:
     above = kind.__mro__[: kind.__mro__.index(random.Random)]
-    return any(name in vars(c) for c in above for name in names)
+    return any(name in vars(c) for c in above if c is not fair for name in names)

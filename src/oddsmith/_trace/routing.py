@@ -19,11 +19,8 @@ _METHODS = (
     *("choice", "choices", "randint", "randrange", "sample", "shuffle", "getrandbits", "random"),
     *("uniform", "gauss", "normalvariate", "expovariate", "seed"),
 )
-
-
-def _kind(generator: random.Random) -> type:
-    """The system's generator replaces the basic draws with fair ones, so it counts as plain."""
-    return random.Random if type(generator) is random.SystemRandom else type(generator)
+_FAIR = random.SystemRandom
+"""It replaces the basic draws with ones that are as fair, so its draws are noted too."""
 
 
 class Router:
@@ -51,7 +48,7 @@ class Router:
         if type(value) is functools.partial and self._stand_in(value.func) is not value.func:
             return functools.partial(self._stand_in(value.func), *value.args, **value.keywords)
         owner = getattr(value, "__self__", None) if callable(value) else None
-        if isinstance(owner, random.Random) and is_inherited(_kind(owner), value.__name__):
+        if isinstance(owner, random.Random) and is_inherited(type(owner), value.__name__, _FAIR):
             return getattr(self._rng, value.__name__, value)
         if type(owner) in self._instances:
             return getattr(self._instances[type(owner)], value.__name__)
@@ -99,7 +96,7 @@ class Router:
 
         def passing(name: str, real: Any) -> Any:
             def method(self: random.Random, *args: Any, **kwargs: Any) -> Any:
-                if self is rng.real or not is_ordinary(_kind(self), name):
+                if self is rng.real or not is_ordinary(type(self), name, _FAIR):
                     return real(self, *args, **kwargs)
                 return getattr(rng, name)(*args, **kwargs)
 
