@@ -6,6 +6,7 @@ import random
 
 import numpy as np
 import pytest
+import rich.style  # noqa: F401  Its first import draws from `random`, which is no play's doing.
 
 from oddsmith._trace import watching
 
