@@ -17,7 +17,7 @@ def solve_pig(target: int) -> tuple[float, int, int, str]:
     solution = solve(pig, {"target": target}, exact=False)
     report = solution._report
     phases = ", ".join(f"{phase} {seconds:.2g} s" for phase, seconds in report.seconds.items())
-    return solution.value, report.states, len(report.graph.target), phases
+    return solution.value, report.states, len(report.model.target), phases
 
 
 def simulate_plainly() -> None:

@@ -1,13 +1,13 @@
-"""`odds` and `solve`: explore the rules into a graph, and solve the graph."""
+"""`odds` and `solve`: explore the rules into a model, and solve the model."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from oddsmith._errors import GameError
-from oddsmith._explore.assembling.readings import Reading
 from oddsmith._explore.session import Session
-from oddsmith._graph.graph import Graph
 from oddsmith._limits import MAX_BRANCHES, MAX_DIGITS, MAX_STATES, Limits, Progress, silent
+from oddsmith._model.model import Describe, Model
+from oddsmith._model.terminals import Results
 from oddsmith._results.distribution import Distribution
 from oddsmith._results.solution import Solution
 from oddsmith._rules.builtin import Goal, builtin_of
@@ -47,12 +47,15 @@ def odds(
         if shortcut is not None:
             return shortcut
 
-    def solver(graph: Graph) -> Distribution:
-        result = distribution(graph, exact=exact, limits=limits, progress=progress or silent)
-        if any(isinstance(ending, Reading) for ending in graph.endings.values()):
-            # Listing these outcomes runs the rules, which cannot wait until after this call.
-            len(result)
-        return result
+    def solver(model: Model, results: Results, describe: Describe) -> Distribution:
+        return distribution(
+            model,
+            results=results,
+            describe=describe,
+            exact=exact,
+            limits=limits,
+            progress=progress or silent,
+        )
 
     result, report = Session(call, limits, progress or silent, strategy, False).answer(solver)
     return result._labelled(METHOD, report)
@@ -93,8 +96,15 @@ def solve(
         if shortcut is not None:
             return shortcut
 
-    def solver(graph: Graph) -> Solution:
-        return best_play(graph, goal=aim, exact=exact, limits=limits, progress=progress or silent)
+    def solver(model: Model, results: Results, describe: Describe) -> Solution:
+        return best_play(
+            model,
+            describe=describe,
+            goal=aim,
+            exact=exact,
+            limits=limits,
+            progress=progress or silent,
+        )
 
     solution, report = Session(call, limits, progress or silent, None, True).answer(solver)
     return solution._labelled(METHOD, report)

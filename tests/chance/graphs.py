@@ -6,10 +6,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from oddsmith._graph.clocks import Place
-from oddsmith._graph.endings import DISCARDED, Affine
-from oddsmith._graph.graph import Clocks, Graph
 from oddsmith._limits import Limits, silent
+from oddsmith._model.clocks import Place
+from oddsmith._model.model import Clocks, Model
+from oddsmith._model.terminals import DISCARDED, Affine, Computed
 from oddsmith._solvers.chance import distribution
 
 COUNT = Affine(0, (1,))
@@ -32,15 +32,45 @@ class Rule:
         return self.formula(*(ranges[i] for i in self.reads))
 
 
+class Rules(list):
+    """The result function of a model: a `Computed` terminal's key is its rule's index."""
+
+    def terminal(self, found):
+        if not isinstance(found, Rule):
+            return found
+        if found not in self:
+            self.append(found)
+        return Computed(self.index(found), found.reads)
+
+    def outcome(self, key, tallies):
+        return self[key].outcome(tallies)
+
+    def shape(self, key, ranges):
+        return self[key].shape(ranges)
+
+
+@dataclass(frozen=True)
+class Built(Model):
+    """A model, with what a solver needs beside it."""
+
+    rules: Rules = None
+    states: list = None
+
+    def outcome(self, node, tallies):
+        terminal = self.terminals[node]
+        rule = self.rules[terminal.key] if isinstance(terminal, Computed) else terminal
+        return rule.outcome(tallies)
+
+
 def build(start, moves, *, tallies=0, place=None, exit=None):
-    """The graph of the states that `start` leads to.
+    """The model of the states that `start` leads to.
 
     `moves(state)` is an ending, or a list of (relative weight, next state, *steps). With clocks,
     `place(state)` is its `Place`, and `exit(state)` the exit of a head or None.
     """
     states, number = [start], {start: 0}
     offsets, edges, endings, exits = [0], [], {}, []
-    weights, steps = {}, {(0,) * tallies: 0}
+    weights, steps, rules = {}, {(0,) * tallies: 0}, Rules()
 
     def node(state):
         if state not in number:
@@ -57,7 +87,7 @@ def build(start, moves, *, tallies=0, place=None, exit=None):
                 step = steps.setdefault((*step, *[0] * (tallies - len(step))), len(steps))
                 edges.append((node(following), weight, step))
         else:
-            endings[number[state]] = found
+            endings[number[state]] = rules.terminal(found)
         offsets.append(len(edges))
         way_out = exit and exit(state)
         exits.append(-1 if way_out is None else node(way_out))
@@ -67,19 +97,20 @@ def build(start, moves, *, tallies=0, place=None, exit=None):
         index = [places.setdefault(place(state), len(places)) for state in states]
         clocks = Clocks(list(places), np.array(index, np.int32), np.array(exits, np.int32))
     columns = np.array(edges, dtype=np.int32).reshape(-1, 3).T.copy()
-    return Graph(
+    return Built(
         np.array(offsets),
         *columns,
         list(weights),
         list(steps),
         endings,
-        lambda node: f"state {states[node]}",
         clocks,
+        rules=rules,
+        states=states,
     )
 
 
 def table(rows, **options):
-    """The graph of a dict from state to moves, which starts at its first key."""
+    """The model of a dict from state to moves, which starts at its first key."""
     return build(next(iter(rows)), rows.__getitem__, **options)
 
 
@@ -110,33 +141,40 @@ def counted(passes, first, body, ending, *, tallies=0):
     return build("start", moves, tallies=tallies, place=place, exit=exit)
 
 
-def solved(graph, exact=True, progress=silent, **limits):
-    return distribution(graph, exact=exact, limits=Limits(**limits), progress=progress)
+def solved(model, exact=True, progress=silent, **limits):
+    return distribution(
+        model,
+        results=model.rules,
+        describe=lambda node: f"state {model.states[node]}",
+        exact=exact,
+        limits=Limits(**limits),
+        progress=progress,
+    )
 
 
-def slowly(graph):
-    """The distribution of a graph with finitely many (node, moment, tallies), by elimination."""
-    clocks = graph.clocks
+def slowly(model):
+    """The distribution of a model with finitely many (node, moment, tallies), by elimination."""
+    clocks = model.clocks
 
     def arrive(node, moment):
-        if node in graph.endings or clocks is None:
+        if node in model.terminals or clocks is None:
             return ()
         return clocks.places[clocks.place[node]].after(moment)
 
     def moves(state):
         node, moment, tallies = state
-        if node in graph.endings:
-            return {("result", graph.endings[node].outcome(tallies)): Fraction(1)}
+        if node in model.terminals:
+            return {("result", model.outcome(node, tallies)): Fraction(1)}
         if clocks and clocks.places[clocks.place[node]].is_head and moment[-1] == 0:
             node = clocks.exit[node]
         found = defaultdict(Fraction)
-        for edge in range(graph.offsets[node], graph.offsets[node + 1]):
-            to = int(graph.target[edge])
-            after = tuple(a + b for a, b in zip(tallies, graph.steps[graph.step[edge]]))
-            found[to, arrive(to, moment), after] += graph.weights[graph.weight[edge]]
+        for edge in range(model.offsets[node], model.offsets[node + 1]):
+            to = int(model.target[edge])
+            after = tuple(a + b for a, b in zip(tallies, model.rewards[model.reward[edge]]))
+            found[to, arrive(to, moment), after] += model.weights[model.weight[edge]]
         return found
 
-    first = (0, arrive(0, ()), graph.steps[0])
+    first = (0, arrive(0, ()), model.rewards[0])
     out, into, states = {"start": {first: Fraction(1)}}, {first: {"start"}}, [first]
     for state in states:
         out[state] = moves(state)

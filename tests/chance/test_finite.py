@@ -9,8 +9,8 @@ from chance.graphs import COUNT, Rule, amnesia, build, counted, haddad_monmege, 
 from known_games import ANSWERS, selective_amnesia
 
 from oddsmith import GameError, LimitError
-from oddsmith._graph.clocks import Place
-from oddsmith._graph.endings import DISCARDED, Constant
+from oddsmith._model.clocks import Place
+from oddsmith._model.terminals import DISCARDED, Constant
 from oddsmith._solvers import budget
 
 either = pytest.mark.parametrize("exact", [True, False])
@@ -63,12 +63,12 @@ def test_six_tallies_at_once(exact):
 
 @pytest.mark.parametrize(("passes", "exact"), [(10_000, True), (10**7, False), (10**15, False)])
 def test_a_long_loop_without_tallies(passes, exact):
-    graph = counted(passes, 0, lambda _: [(1, None), (passes - 1, 0)], lambda at: Constant(at == 0))
+    model = counted(passes, 0, lambda _: [(1, None), (passes - 1, 0)], lambda at: Constant(at == 0))
     if exact:
-        assert solved(graph)[True] == Fraction(passes - 1, passes) ** passes
+        assert solved(model)[True] == Fraction(passes - 1, passes) ** passes
     else:
         expected = math.exp(passes * math.log1p(-1 / passes))
-        assert solved(graph, exact)[True] == close(expected, exact)
+        assert solved(model, exact)[True] == close(expected, exact)
 
 
 @either
@@ -110,10 +110,10 @@ def test_floats_survive_a_condition_too_rare_for_them():
     def body(at):
         return [(1, 0), (2, 1), (97, None)]
 
-    graph = counted(500, 0, body, lambda at: Constant(DISCARDED if at is None else at))
-    assert dict(solved(graph, exact=False)) == close({0: 1 / 3, 1: 2 / 3}, exact=False)
+    model = counted(500, 0, body, lambda at: Constant(DISCARDED if at is None else at))
+    assert dict(solved(model, exact=False)) == close({0: 1 / 3, 1: 2 / 3}, exact=False)
     with pytest.raises(LimitError, match="Floats would lose"):
-        solved(graph, exact=False, max_digits=50)
+        solved(model, exact=False, max_digits=50)
 
 
 def test_floats_keep_prizes_as_large_as_they_are_rare():
@@ -165,14 +165,14 @@ def test_endless_play_is_refused_with_its_chance_and_a_state(exact):
 
 def test_the_limit_on_digits():
     assert solved(coins(300), max_digits=100)[0] == Fraction(1, 2**300)
-    for graph in coins(400), coins(10**9), haddad_monmege(400):
+    for model in coins(400), coins(10**9), haddad_monmege(400):
         with pytest.raises(LimitError, match=r"limit is 100\..*exact=False.*max_digits.*simulate"):
-            solved(graph, max_digits=100)
+            solved(model, max_digits=100)
 
 
 def test_digits_that_cancel_do_not_count():
-    graph = counted(1_000, 0, lambda _: [(1, 0), (2, 1)], Constant)
-    assert solved(graph, max_digits=5) == {0: Fraction(1, 3), 1: Fraction(2, 3)}
+    model = counted(1_000, 0, lambda _: [(1, 0), (2, 1)], Constant)
+    assert solved(model, max_digits=5) == {0: Fraction(1, 3), 1: Fraction(2, 3)}
 
 
 def test_too_much_work_is_refused_before_it_is_done():
@@ -201,8 +201,8 @@ def test_a_vast_loop_of_several_moves_is_refused_early(exact):
     rows = {"start": [(1, "head")], "head": [(1, "body")], "body": [(1, "head")]}
     rows |= {"exit": [(1, "end")], "end": Constant(0)}
     places = {"start": Place((0, None), 10**9), "head": Place((0, None))}
-    graph = table(
+    model = table(
         rows, place=lambda at: places.get(at, Place((0, None, 0))), exit={"head": "exit"}.get
     )
     with pytest.raises(LimitError, match="1,000,000,000 passes"):
-        solved(graph, exact)
+        solved(model, exact)

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oddsmith import GameError
-from oddsmith._graph.clocks import Place
-from oddsmith._graph.endings import DISCARDED, Affine, Constant
+from oddsmith._model.clocks import Place
+from oddsmith._model.terminals import DISCARDED, Affine, Constant
 from oddsmith._solvers.chance import packing
 
 SMALL = [0, 0, 1, 1, -1, 2]
@@ -28,15 +28,15 @@ def endings(rng, tallies):
     return found
 
 
-def agree(graph):
-    expected = slowly(graph)
+def agree(model):
+    expected = slowly(model)
     if not expected:
         for exact in True, False:
             with pytest.raises(GameError, match="Every play is discarded"):
-                solved(graph, exact)
+                solved(model, exact)
         return
-    assert dict(solved(graph)) == expected
-    assert dict(solved(graph, exact=False)) == pytest.approx(expected, rel=1e-12, abs=0)
+    assert dict(solved(model)) == expected
+    assert dict(solved(model, exact=False)) == pytest.approx(expected, rel=1e-12, abs=0)
 
 
 @settings(max_examples=200)

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oddsmith import Distribution, GameError, InexactError, LimitError
-from oddsmith._graph.clocks import ClocksInTheWay, Place
-from oddsmith._graph.endings import DISCARDED, Affine, Constant
+from oddsmith._model.clocks import Place
+from oddsmith._model.terminals import DISCARDED, Affine, Constant
 
 either = pytest.mark.parametrize("exact", [True, False])
 
@@ -142,10 +142,25 @@ def test_a_tally_that_is_no_longer_read_is_finite():
     assert solved(table(rows, tallies=1)) == {0: Fraction(1, 2), 5: Fraction(1, 2)}
 
 
-def test_clocks_are_handed_back():
-    rows = {"toss": [(1, "toss", 1), (1, "end")], "end": COUNT}
-    with pytest.raises(ClocksInTheWay):
-        solved(table(rows, tallies=1, place=lambda state: Place()))
+def test_clocks_are_unrolled_where_a_tally_has_no_bound():
+    def moves(state):
+        return {
+            "start": [(1, "head")],
+            "head": [(1, "toss")],
+            "toss": [(1, "toss", 1), (1, "head", 1)],
+            "exit": [(1, "end")],
+            "end": COUNT,
+        }[state]
+
+    places = {"start": Place((0, None), 3), "head": Place((0, None)), "toss": Place((0, None, 1))}
+    model = build(
+        "start", moves, tallies=1, place=lambda s: places.get(s, Place()), exit={"head": "exit"}.get
+    )
+    tosses_for_three_heads = solved(model)
+    assert tosses_for_three_heads.mean() == tosses_for_three_heads.variance() == 6
+    assert tosses_for_three_heads[5] == Fraction(6, 32)
+    with pytest.raises(LimitError, match="limit of 5 states"):
+        solved(model, max_states=5)
 
 
 def test_haddad_monmege_in_fractions_and_floats():
@@ -178,17 +193,17 @@ def test_pickling_and_comparing():
     assert bounds(lambda: rolls == copy) == (0, 1)
 
 
-def far_ahead(graph):
+def far_ahead(model):
     """The distribution in floats, after so many moves that what remains cannot be seen."""
-    playing, results = {(0, graph.steps[0]): 1.0}, defaultdict(float)
+    playing, results = {(0, model.rewards[0]): 1.0}, defaultdict(float)
     while playing:
         moved = defaultdict(float)
         for (node, tallies), chance in playing.items():
-            if node in graph.endings:
-                results[graph.endings[node].outcome(tallies)] += chance
-            for edge in range(graph.offsets[node], graph.offsets[node + 1]):
-                after = tuple(a + b for a, b in zip(tallies, graph.steps[graph.step[edge]]))
-                moved[graph.target[edge], after] += chance * graph.weights[graph.weight[edge]]
+            if node in model.terminals:
+                results[model.outcome(node, tallies)] += chance
+            for edge in range(model.offsets[node], model.offsets[node + 1]):
+                after = tuple(a + b for a, b in zip(tallies, model.rewards[model.reward[edge]]))
+                moved[model.target[edge], after] += chance * model.weights[model.weight[edge]]
         playing = {state: chance for state, chance in moved.items() if chance > 1e-40}
     results.pop(DISCARDED, None)
     return Distribution(results)
@@ -214,8 +229,8 @@ def test_generated_games_are_never_answered_wrongly(rng, exact):
         targets += [(101, "sum"), (37, rng.choice(names))]
         return [(*move, *(rng.choice(steps) for _ in range(tallies))) for move in targets]
 
-    graph = build(0, moves, tallies=tallies)
-    result, truth = solved(graph, exact), far_ahead(graph)
+    model = build(0, moves, tallies=tallies)
+    result, truth = solved(model, exact), far_ahead(model)
     queries = [Distribution.mean, Distribution.variance, Distribution.median, Distribution.mode]
     queries += [lambda d: d.quantile(0.9991), lambda d: d.map(abs).cdf(2)]
     queries += [lambda d: d.given(lambda x: x >= truth.median()).mean()]

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith._graph.endings import Affine, Constant
-from oddsmith._graph.graph import Decisions, Graph
 from oddsmith._limits import Limits, silent
+from oddsmith._model.model import Decisions, Model
+from oddsmith._model.terminals import Affine, Constant
 from oddsmith._solvers.decisions import best_play
 
 
@@ -46,19 +46,18 @@ def graph_of(board):
     counts = positions(board)
     index = {position: i for i, position in enumerate(counts)}
     tally = len(steps) > 1
-    return Graph(
+    return Model(
         offsets=np.cumsum([0, *(len(node.edges) for node in board)]),
         target=np.array([to for _, _, to in edges], dtype=np.int32),
         weight=np.array([weights[p] for p, _, _ in edges], dtype=np.int32),
-        step=np.array([steps[r] for _, r, _ in edges], dtype=np.int32),
+        reward=np.array([steps[r] for _, r, _ in edges], dtype=np.int32),
         weights=list(weights),
-        steps=[(r,) if tally else () for r in steps],
-        endings={
+        rewards=[(r,) if tally else () for r in steps],
+        terminals={
             i: Affine(node.result, (1,), Fraction) if tally else Constant(node.result)
             for i, node in enumerate(board)
             if not node.edges
         },
-        describe=lambda node: f"node {node}",
         decisions=Decisions(
             np.array([index.get(node.position, -1) for node in board], dtype=np.int32),
             [player for player, _ in counts],
@@ -70,7 +69,12 @@ def graph_of(board):
 
 def solved(board, goal="max", exact=True, **limits):
     return best_play(
-        graph_of(board), goal=goal, exact=exact, limits=Limits(**limits), progress=silent
+        graph_of(board),
+        describe="node {}".format,
+        goal=goal,
+        exact=exact,
+        limits=Limits(**limits),
+        progress=silent,
     )
 
 

@@ -21,8 +21,8 @@ def test_published_values(game):
     goal, truth = ANSWERS[game]
     solution = solve(game, goal=goal)
     assert solution.value == truth
-    graph = solution._report.graph  # Exploring is most of the work, and need not be repeated.
-    rough = best_play(graph, goal=goal, exact=False, limits=Limits(), progress=silent)
+    model = solution._report.model  # Exploring is most of the work, and need not be repeated.
+    rough = best_play(model, describe=str, goal=goal, exact=False, limits=Limits(), progress=silent)
     assert abs(Fraction(rough.value) - truth) <= rough.error < 1e-11
 
 

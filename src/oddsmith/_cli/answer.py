@@ -10,8 +10,8 @@ from oddsmith._cli.output import approximate, both
 from oddsmith._cli.question import Question
 from oddsmith._cli.request import Request
 from oddsmith._errors import GameError, LimitError
-from oddsmith._graph.report import Report
 from oddsmith._limits import Progress, silent
+from oddsmith._model.report import Report
 from oddsmith._results.distribution import Distribution
 from oddsmith._rules.signature import Call
 from oddsmith._simulate.defaults import RUNS

@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import Console
 
 from oddsmith._cli import terminal
-from oddsmith._graph.report import Report
+from oddsmith._model.report import Report
 
 _RUN_WHOLE = "each play was run whole, so there was nothing to merge"
 
@@ -29,7 +29,7 @@ def show(report: Report | None, console: Console) -> None:
     drawn = f"{report.branches:,} sequence{'s' * (report.branches != 1)} of draws"
     rows = [
         ("states", count(report.states) if report.states else f"{count(0)}: {_RUN_WHOLE}"),
-        ("edges", f"{len(report.graph.target):,}, from {drawn}"),
+        ("edges", f"{len(report.model.target):,}, from {drawn}"),
         *([("in the state", ", ".join(variables) or "no variables")] if report.states else []),
         *_listed("tallies", report.tallies, "only added to, so kept on the edges"),
         *_listed("clocks", report.clocks, "only counts passes, so kept out of the state"),
@@ -46,7 +46,7 @@ def as_json(report: Report | None) -> dict[str, Any] | None:
         return None
     return {
         "states": report.states,
-        "edges": len(report.graph.target),
+        "edges": len(report.model.target),
         "branches": report.branches,
         "variables": dict(report.variables()),
         "tallies": list(report.tallies),

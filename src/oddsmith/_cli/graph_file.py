@@ -10,9 +10,9 @@ from typing import Literal, TextIO
 from oddsmith._cli import terminal
 from oddsmith._cli.files import write_file
 from oddsmith._cli.output import approximate, never_blank, print_csv
-from oddsmith._graph.endings import DISCARDED, Affine, Constant, Exact
-from oddsmith._graph.report import Report
 from oddsmith._limits import Progress
+from oddsmith._model.report import Report
+from oddsmith._model.terminals import DISCARDED, Affine, Constant, Exact
 from oddsmith._results import text
 
 
@@ -39,22 +39,22 @@ def write_graph(report: Report, path: Path, progress: Progress) -> None:
 
 
 def _edges(report: Report, progress: Progress) -> Iterator[_Edge]:
-    graph, decisions = report.graph, report.graph.decisions
-    for node in range(graph.size):
-        progress("writing the graph", node, graph.size)
-        position = decisions.position[node] if decisions else -1
-        for nth, edge in enumerate(range(graph.offsets[node], graph.offsets[node + 1])):
-            target, step = int(graph.target[edge]), graph.steps[graph.step[edge]]
+    model, decisions = report.model, report.model.decisions
+    for node in range(model.size):
+        progress("writing the graph", node, model.size)
+        position = decisions.information_set[node] if decisions else -1
+        for nth, edge in enumerate(range(model.offsets[node], model.offsets[node + 1])):
+            target, step = int(model.target[edge]), model.rewards[model.reward[edge]]
             if decisions and position >= 0:
                 yield _Edge(node, target, "choice", None, decisions.options[position][nth], step)
             else:
-                yield _Edge(node, target, "chance", graph.weights[graph.weight[edge]], None, step)
-        if graph.clocks and graph.clocks.exit[node] >= 0:
-            yield _Edge(node, int(graph.clocks.exit[node]), "exit", step=graph.steps[0])
+                yield _Edge(node, target, "chance", model.weights[model.weight[edge]], None, step)
+        if model.clocks and model.clocks.exit[node] >= 0:
+            yield _Edge(node, int(model.clocks.exit[node]), "exit", step=model.rewards[0])
 
 
 def _describe(report: Report, node: int) -> str:
-    ending = report.graph.endings.get(node)
+    ending = report.model.terminals.get(node)
     if isinstance(ending, Constant):
         discarded = ending.value is DISCARDED
         return "discarded by given" if discarded else f"result {text.literal(ending.value)}"
@@ -66,7 +66,7 @@ def _describe(report: Report, node: int) -> str:
         ]
         terms += [text.literal(ending.offset)] if ending.offset or not terms else []
         return f"result {' + '.join(terms)}"
-    return report.graph.describe(node)
+    return report.describe(node)
 
 
 def _write_csv(report: Report, edges: Iterator[_Edge], file: TextIO) -> None:
@@ -91,11 +91,11 @@ def _write_csv(report: Report, edges: Iterator[_Edge], file: TextIO) -> None:
 
 
 def _write_dot(report: Report, edges: Iterator[_Edge], file: TextIO) -> None:
-    graph = report.graph
+    model = report.model
     file.write("digraph game {\n  node [shape=box, style=rounded];\n")
-    for node in range(graph.size):
-        look = ", peripheries=2" if node in graph.endings else ""
-        if graph.decisions and graph.decisions.position[node] >= 0:
+    for node in range(model.size):
+        look = ", peripheries=2" if node in model.terminals else ""
+        if model.decisions and model.decisions.information_set[node] >= 0:
             look = ", style=bold"
         file.write(f"  {node} [label={_quoted(_describe(report, node))}{look}];\n")
     for edge in edges:

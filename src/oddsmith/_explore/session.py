@@ -30,11 +30,10 @@ from oddsmith._explore.visiting.explorer import Explorer, TooBig
 from oddsmith._explore.visiting.runner import Changed, Failure, Runner, SuspiciousRunner
 from oddsmith._explore.visiting.timeline import Timeline
 from oddsmith._explore.watchdog import MAX_SECONDS, Watchdog
-from oddsmith._graph.clocks import ClocksInTheWay
-from oddsmith._graph.endings import DISCARDED
-from oddsmith._graph.graph import Graph
-from oddsmith._graph.report import Report
 from oddsmith._limits import Limits, Progress
+from oddsmith._model.model import Describe, Model
+from oddsmith._model.report import Report
+from oddsmith._model.terminals import DISCARDED, Results
 from oddsmith._rules.chance import Strategy
 from oddsmith._rules.signature import Call, game_name
 from oddsmith._rules.symbols import solving
@@ -70,7 +69,7 @@ class Session:
         self._blamed: GameError | None = None
         self._seconds: Counter[str] = Counter()
 
-    def answer(self, solver: Callable[[Graph], Answer]) -> tuple[Answer, Report]:
+    def answer(self, solver: Callable[[Model, Results, Describe], Answer]) -> tuple[Answer, Report]:
         surroundings = self._surroundings
         with _ONE_AT_A_TIME, contextlib.ExitStack() as stack:
             stack.callback(surroundings.swap_back)
@@ -149,13 +148,13 @@ class Session:
         finally:
             self._seconds[phase] += time.perf_counter() - start  # type: ignore[assignment]
 
-    def _retrying(self, solver: Callable[[Graph], Answer]) -> tuple[Answer, Report]:
+    def _retrying(
+        self, solver: Callable[[Model, Results, Describe], Answer]
+    ) -> tuple[Answer, Report]:
         while True:
             with contextlib.suppress(Retry):
                 try:
                     return self._attempt(solver)
-                except ClocksInTheWay:
-                    self._stop_clocks()
                 except Failure as failure:
                     self._failed(failure)
                 except Changed as changed:
@@ -164,7 +163,9 @@ class Session:
                     self._check_generators()
                     raise
 
-    def _attempt(self, solver: Callable[[Graph], Answer]) -> tuple[Answer, Report]:
+    def _attempt(
+        self, solver: Callable[[Model, Results, Describe], Answer]
+    ) -> tuple[Answer, Report]:
         self._run.restart()
         self._players.restart()
         with self._timing("exploring"), self._playing():
@@ -177,11 +178,11 @@ class Session:
         while True:
             players = self._players if self._best else None
             with self._timing("building the graph"):
-                graph, tallies = assemble(
+                graph, results, tallies = assemble(
                     explorer, timeline.clocks() if timeline else None, players
                 )
             with self._timing("solving"), contextlib.suppress(NewForm):
-                answer = solver(graph)
+                answer = solver(graph, results, Census(explorer).describe)
                 break
         self._check_surroundings()
         if self._blamed:
@@ -276,7 +277,7 @@ class Session:
             "calculations before the game and pass them in." + (quote(*line) if line else "")
         )
 
-    def _report(self, graph: Graph, tallies: list[str]) -> Report:
+    def _report(self, graph: Model, tallies: list[str]) -> Report:
         explorer, census = self._explorer, Census(self._explorer)
         merged = [
             f"{universe} were found to be interchangeable, and are merged as symbols are."
@@ -286,6 +287,7 @@ class Session:
         notes = dict.fromkeys([*merged, *self._policy.notes, *self._run.programs.obstacles])
         return Report(
             graph,
+            census.describe,
             census.states(),
             explorer.branches,
             census.variables,

@@ -19,7 +19,7 @@ from oddsmith._results.weights import TOLERANCE, UNDERFLOW, Bounds, Weights, ine
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from oddsmith._graph.report import Report
+    from oddsmith._model.report import Report
 
 Moment = Number | Callable[[], Number] | None
 """A mean or variance that is known without the outcomes, or a way to find it."""

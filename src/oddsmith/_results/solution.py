@@ -16,7 +16,7 @@ from oddsmith._rules.builtin import Goal
 from oddsmith._rules.chance import Strategy
 
 if TYPE_CHECKING:
-    from oddsmith._graph.report import Report
+    from oddsmith._model.report import Report
 
 _MOST_ROWS = 20
 _MOST_OPTIONS = 6

@@ -1,1 +1,1 @@
-"""Answers from a graph, in arrays and knowing nothing of Python source."""
+"""Answers from a model, in arrays and knowing nothing of Python source."""

@@ -51,6 +51,14 @@ class Budget:
                 + self._remedy("raise the limit (--max-digits, or max_digits=)")
             )
 
+    def check_states(self, states: int) -> None:
+        if states > self.limits.max_states:
+            raise LimitError(
+                f"A counter has no bound, so each pass of a counted loop needs states of its own, "
+                f"and there are more than the limit of {self.limits.max_states:,} states. Raise "
+                "the limit (--max-states, or max_states=), make the game smaller, or simulate."
+            )
+
     def check_bytes(self, size: float) -> None:
         if size > MAX_BYTES:
             raise self.refusal(

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
-from oddsmith._graph.endings import Affine
-from oddsmith._graph.graph import Graph
+from oddsmith._model.model import Model
+from oddsmith._model.terminals import Affine
 from oddsmith._solvers.linear import fraction
 
 Position = tuple[int, int]
@@ -67,7 +67,7 @@ class Chain:
         surprises = self._totals(lambda at, step: (step.score + means[step.to] - means[at]) ** 2)
         return surprises[self.pairs, 0]
 
-    def graph(self) -> Graph:
+    def model(self) -> Model:
         """The positions that play can reach, as the engine's solvers take them."""
         nodes = {(self.pairs, 0): 0}
         order, offsets = list(nodes), [0]
@@ -81,15 +81,14 @@ class Chain:
                 edges.append((nodes[to], weights.setdefault(fraction(chance), len(weights)), score))
             offsets.append(len(edges))
         target, weight, step = np.array(edges, dtype=np.int32).T.copy()
-        return Graph(
+        return Model(
             offsets=np.array(offsets, dtype=np.int64),
             target=target,
             weight=weight,
-            step=step,
+            reward=step,
             weights=list(weights),
-            steps=[(0,), (1,), (2,)],
-            endings={nodes[0, 0]: Affine(0, (1,))},
-            describe=lambda node: "{} pairs left and {} cards remembered".format(*order[node]),
+            rewards=[(0,), (1,), (2,)],
+            terminals={nodes[0, 0]: Affine(0, (1,))},
         )
 
     def _totals(self, gain: Callable[[Position, Step], int | fmpq]) -> dict[Position, fmpq]:

@@ -85,7 +85,9 @@ def _limited(chain: Chain, exact: bool) -> Distribution:
     def listing() -> Distribution:
         from oddsmith._solvers.chance import distribution
 
-        return distribution(chain.graph(), exact=exact, limits=Limits(), progress=silent)
+        return distribution(
+            chain.model(), results=None, describe=str, exact=exact, limits=Limits(), progress=silent
+        )
 
     return deferred(
         listing,

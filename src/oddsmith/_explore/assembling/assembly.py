@@ -1,34 +1,35 @@
-"""Puts what was explored into a `Graph`."""
+"""Puts what was explored into a `Model`."""
 
 from fractions import Fraction
 
 import numpy as np
 
 from oddsmith._errors import GameError
-from oddsmith._explore.assembling.readings import Reading
+from oddsmith._explore.assembling.readings import Reading, Readings
 from oddsmith._explore.assembling.tallies import Tallies
 from oddsmith._explore.drawing.players import Players
 from oddsmith._explore.explaining.census import Census
 from oddsmith._explore.stand_ins.tally import normalised
 from oddsmith._explore.visiting.explorer import Explorer
-from oddsmith._graph.endings import Affine, Constant, Ending
-from oddsmith._graph.graph import Clocks, Decisions, Graph
+from oddsmith._model.model import Clocks, Decisions, Model
+from oddsmith._model.terminals import Affine, Computed, Constant, Terminal
 
 
 def assemble(
     explorer: Explorer, clocks: Clocks | None, players: Players | None
-) -> tuple[Graph, list[str]]:
-    """The graph and the names of its tallies. `players` is given if best play is wanted."""
+) -> tuple[Model, Readings, list[str]]:
+    """The model and the names of its tallies. `players` is given if best play is wanted."""
     nodes = explorer.nodes
     tallies = Tallies(explorer.run, explorer.runner.states.effects)
-    endings = _rewards(explorer, tallies) if players else _results(explorer, tallies)
+    readings = Readings()
+    endings = _rewards(explorer, tallies) if players else _results(explorer, tallies, readings)
     steps, step_of_effect = tallies.steps()
     offsets, target, weight, effect = nodes.in_order()
     decisions = None
     if players and players.sees:
         position = np.array(nodes.position, np.int32)
         decisions = Decisions(position, players.player, players.sees, players.options)
-    graph = Graph(
+    model = Model(
         offsets,
         target,
         weight,
@@ -36,19 +37,19 @@ def assemble(
         [Fraction(*weight) for weight in nodes.weights],
         steps,
         endings,
-        Census(explorer).describe,
         clocks,
         decisions,
     )
-    return graph, tallies.names
+    return model, readings, tallies.names
 
 
-def _results(explorer: Explorer, tallies: Tallies) -> dict[int, Ending]:
-    endings: dict[int, Ending] = {n: Constant(v) for (_, v), n in explorer.constants.items()}
+def _results(explorer: Explorer, tallies: Tallies, readings: Readings) -> dict[int, Terminal]:
+    endings: dict[int, Terminal] = {n: Constant(v) for (_, v), n in explorer.constants.items()}
     for node, state, script in explorer.readings.values():
         layout = explorer.nodes.layout[state]
         indexes = {form: tallies.index(layout, form) for form in layout.forms}
-        endings[node] = Reading(explorer, state, script, indexes)
+        readings.append(Reading(explorer, state, script, indexes))
+        endings[node] = Computed(len(readings) - 1, readings[-1].reads)
     linear = []
     for (layout, terms, offset, _), node in explorer.returned.items():
         form, scale = normalised(terms)
@@ -60,7 +61,7 @@ def _results(explorer: Explorer, tallies: Tallies) -> dict[int, Ending]:
     return endings
 
 
-def _rewards(explorer: Explorer, tallies: Tallies) -> dict[int, Ending]:
+def _rewards(explorer: Explorer, tallies: Tallies) -> dict[int, Terminal]:
     """For best play, the result itself must be the one tally, or every counter is in the state."""
     run, constants = explorer.run, explorer.constants
     for (kind, value), node in constants.items():
@@ -79,4 +80,4 @@ def _rewards(explorer: Explorer, tallies: Tallies) -> dict[int, Ending]:
     tallies.add([*plainly, *((layout, terms) for layout, terms, _, _ in explorer.returned)])
     offsets = {node: value for (_, value), node in constants.items()}
     offsets |= {node: offset for (_, _, offset, _), node in explorer.returned.items()}
-    return {node: Affine.like(offset, (1,)) for node, offset in offsets.items()}
+    return {node: Affine.like(offset, (1,)) for node, offset in offsets.items()}  # type: ignore[arg-type]

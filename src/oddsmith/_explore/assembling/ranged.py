@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from oddsmith._explore.basics.signals import Undecided
 from oddsmith._explore.playing.play import Play
-from oddsmith._graph.endings import Affine, Range
+from oddsmith._model.terminals import Affine, Range
 
 
 class Ranged:

@@ -12,7 +12,7 @@ from oddsmith._explore.stand_ins.tally import Tally, normalised
 from oddsmith._explore.visiting.explorer import Explorer
 from oddsmith._explore.visiting.orders import other_orders, refuse_order
 from oddsmith._explore.visiting.runner import Failure, Start
-from oddsmith._graph.endings import DISCARDED, Affine, Constant, Exact, Range, Shape
+from oddsmith._model.terminals import DISCARDED, Affine, Constant, Exact, Range, Shape
 
 _normalised = lru_cache(maxsize=256)(normalised)
 
@@ -22,7 +22,7 @@ class NewForm(Signal):
 
 
 class Reading:
-    """An `Ending` that replays a script from a state, with values for its tallies."""
+    """Replays a script from a state, with values for its tallies."""
 
     def __init__(
         self,
@@ -101,3 +101,13 @@ class Reading:
         if issubclass(type(result), Signal) and type(result) is not Undecided:
             raise result
         return start, run.read(result)
+
+
+class Readings(list[Reading]):
+    """The model's `Results`: a terminal's key is its index here."""
+
+    def outcome(self, key: int, tallies: Sequence[Exact]) -> Hashable:
+        return self[key].outcome(tallies)
+
+    def shape(self, key: int, ranges: Sequence[Range]) -> Shape | None:
+        return self[key].shape(ranges)

@@ -17,8 +17,8 @@ from oddsmith._explore.run import Run
 from oddsmith._explore.saving.layouts import Layout
 from oddsmith._explore.saving.states import Effect
 from oddsmith._explore.stand_ins.tally import Terms
-from oddsmith._graph.endings import whole_if_possible
-from oddsmith._graph.graph import Indexes
+from oddsmith._model.model import Indexes
+from oddsmith._model.terminals import whole_if_possible
 
 Forms = dict[Layout, Terms]
 """The form of one tally at each layout that can lead to a result which reads it."""

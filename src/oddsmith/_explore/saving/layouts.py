@@ -12,8 +12,8 @@ from oddsmith._explore.drawing.chance import ExactChance
 from oddsmith._explore.playing.policy import Variable
 from oddsmith._explore.run import Frame, Run
 from oddsmith._explore.stand_ins.tally import EXACT, KINDS, Tally
-from oddsmith._graph.clocks import Place
 from oddsmith._lower.program import Site
+from oddsmith._model.clocks import Place
 
 MAX_DEPTH = 150
 """Calls in progress at one stop."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from oddsmith._explore.stand_ins.intercept import class_asker, intercept
 from oddsmith._explore.stand_ins.universe import Symbol
-from oddsmith._graph.endings import whole_if_possible
+from oddsmith._model.terminals import whole_if_possible
 
 KINDS = frozenset({int, Fraction, np.int64})
 """The types that a tally can stand for. Float sums round, so their order matters."""

@@ -15,8 +15,8 @@ from oddsmith._explore.visiting.nodes import Nodes, essence
 from oddsmith._explore.visiting.orders import other_orders, refuse_order
 from oddsmith._explore.visiting.runner import Runner, Start
 from oddsmith._explore.visiting.templates import Templates
-from oddsmith._graph.endings import DISCARDED
 from oddsmith._limits import MAX_STATES, Progress
+from oddsmith._model.terminals import DISCARDED
 
 EDGES_PER_STATE = 30
 """The limit on edges and on objects copied, as a multiple of `max_states` or of its default."""

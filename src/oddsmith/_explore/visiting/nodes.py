@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from oddsmith._explore.playing.play import Edge, Fork
 from oddsmith._explore.saving.layouts import Layout
 from oddsmith._explore.saving.states import Key
-from oddsmith._graph.graph import Indexes
+from oddsmith._model.model import Indexes
 
 _FEW_EDGES = 12
 

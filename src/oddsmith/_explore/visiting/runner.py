@@ -21,7 +21,7 @@ from oddsmith._explore.run import Run
 from oddsmith._explore.saving.layouts import Layout
 from oddsmith._explore.saving.states import Key, Opener, States
 from oddsmith._explore.stand_ins.universe import Symbol
-from oddsmith._graph.clocks import Place
+from oddsmith._model.clocks import Place
 from oddsmith._rules.signature import Call
 
 _SIMPLE_RESULTS = frozenset({int, bool, str, Fraction, type(None)})

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddsmith._explore.visiting.explorer import Explorer
-from oddsmith._graph.clocks import Moment, Place
-from oddsmith._graph.graph import Clocks
+from oddsmith._model.clocks import Moment, Place
+from oddsmith._model.model import Clocks
 
 _ENDED = -1
 

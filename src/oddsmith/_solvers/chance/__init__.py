@@ -8,17 +8,17 @@ from typing import TypeVar
 import numpy as np
 
 from oddsmith._errors import GameError, LimitError
-from oddsmith._graph.clocks import ClocksInTheWay
-from oddsmith._graph.endings import Constant
-from oddsmith._graph.graph import Graph
 from oddsmith._limits import Limits, Progress, silent
+from oddsmith._model.model import Describe, Model
+from oddsmith._model.terminals import Constant, Results
 from oddsmith._results import text
 from oddsmith._results.distribution import Distribution, deferred, finite, weighed
 from oddsmith._solvers.budget import Budget, FloatsFail
 from oddsmith._solvers.chance.flow import Flow
 from oddsmith._solvers.chance.network import Mask, Network
 from oddsmith._solvers.chance.outcomes import Outcomes
-from oddsmith._solvers.chance.unbounded import Unbounded
+from oddsmith._solvers.chance.unbounded import Unbounded, shapes_from_start
+from oddsmith._solvers.chance.unroll import unrolled
 from oddsmith._solvers.components import offsets_of
 
 METHOD = "the general engine"
@@ -26,17 +26,27 @@ METHOD = "the general engine"
 T = TypeVar("T")
 
 
-def distribution(graph: Graph, *, exact: bool, limits: Limits, progress: Progress) -> Distribution:
+def distribution(
+    model: Model,
+    *,
+    results: Results | None,
+    describe: Describe,
+    exact: bool,
+    limits: Limits,
+    progress: Progress,
+) -> Distribution:
     """The probability of each outcome, among the plays that `given` keeps.
 
-    Raises `ClocksInTheWay` if the graph has both clocks and a tally without a bound.
+    `results` may be None if no terminal is `Computed`. Neither it, `describe` nor `progress` is
+    called after this returns.
     """
-    network = Network(graph)
-    if (trapped := network.trapped()).any():
-        raise _endless(network, trapped, exact, limits, progress)
-    if network.unbounded and graph.clocks is not None:
-        raise ClocksInTheWay
+    network = Network(model)
     budgets = {each: Budget(exact=each, limits=limits, progress=progress) for each in (True, False)}
+    if network.unbounded and model.clocks is not None and not network.trapped().any():
+        model, describe = unrolled(model, describe, budgets[exact])
+        network = Network(model)
+    if (trapped := network.trapped()).any():
+        raise _endless(network, trapped, describe, budgets[exact])
 
     def attempt(work: Callable[[bool], T]) -> T:
         """`work` in the arithmetic asked for, or exactly where floats cannot be trusted."""
@@ -50,11 +60,12 @@ def distribution(graph: Graph, *, exact: bool, limits: Limits, progress: Progres
         return work(True)
 
     if not network.unbounded:
-        outcomes = Outcomes(network, graph.endings)
+        outcomes = Outcomes(network, model.terminals, results)
         weights = attempt(lambda exactly: _weights(network, outcomes, budgets[exactly]))
         return finite(weights, exact=exact, method=METHOD)
 
-    game = cache(lambda exactly: Unbounded(network, budgets[exactly], exact=exact))
+    shapes = shapes_from_start(network, results)
+    game = cache(lambda exactly: Unbounded(network, shapes, results, budgets[exactly], exact=exact))
 
     def listing() -> Distribution:
         return weighed(attempt(lambda exactly: game(exactly).listing()), method=METHOD)
@@ -83,26 +94,31 @@ def _weights(network: Network, outcomes: Outcomes, budget: Budget) -> dict[objec
     return weights
 
 
-def _endless(
-    network: Network, trapped: Mask, exact: bool, limits: Limits, progress: Progress
-) -> GameError:
-    graph, free = network.graph, ~trapped[network.source]
+def _endless(network: Network, trapped: Mask, describe: Describe, budget: Budget) -> GameError:
+    model, free = network.model, ~trapped[network.source]
     inside = np.flatnonzero(trapped).tolist()
     stopped = replace(
-        graph,
-        offsets=offsets_of(graph.size, network.source[free]).astype(np.int64),
-        target=graph.target[free],
-        weight=graph.weight[free],
-        step=graph.step[free],
-        endings=dict.fromkeys(graph.endings, Constant(False))
+        model,
+        offsets=offsets_of(model.size, network.source[free]).astype(np.int64),
+        target=model.target[free],
+        weight=model.weight[free],
+        reward=model.reward[free],
+        terminals=dict.fromkeys(model.terminals, Constant(False))
         | dict.fromkeys(inside, Constant(True)),
     )
     try:
-        chance = distribution(stopped, exact=exact, limits=limits, progress=progress).get(True)
+        chance = distribution(
+            stopped,
+            results=None,
+            describe=describe,
+            exact=budget.exact,
+            limits=budget.limits,
+            progress=budget.progress,
+        ).get(True)
     except LimitError:
         chance = None
     how_often = f"probability {text.figure(chance)}" if chance else "a probability above 0"
     return GameError(
         f"With {how_often}, play goes on for ever: it never ends once it reaches "
-        f"{graph.describe(inside[0])}. Give that loop a way out."
+        f"{describe(inside[0])}. Give that loop a way out."
     )

@@ -41,7 +41,7 @@ class Edges:
         )
         self.whole: Whole | None = None
         """Set if mass needs one denominator from start to end, and is never to be reduced."""
-        plain = network.graph.clocks is None and not network.unbounded and network.step.any()
+        plain = network.model.clocks is None and not network.unbounded and network.step.any()
         if budget.exact and plain and not (inner & ~loops).any():
             edges = self.source, self.target, self.weight, self.weights
             self.whole = whole_weights(network, *edges, budget)
@@ -134,13 +134,13 @@ class Edges:
 
 def _folded(network: Network, loops: Mask) -> tuple[Sequence[Fraction], Ints]:
     """Weights given that play does not take `loops`, each of which leads straight back."""
-    graph = network.graph
+    model = network.model
     if not loops.any():
-        return graph.weights, graph.weight
-    weights, weight = list(graph.weights), graph.weight.copy()
+        return model.weights, model.weight
+    weights, weight = list(model.weights), model.weight.copy()
     folded: dict[tuple[tuple[int, ...], tuple[bool, ...]], list[int]] = {}
     for node in np.unique(network.source[loops]).tolist():
-        edges = slice(graph.offsets[node], graph.offsets[node + 1])
+        edges = slice(model.offsets[node], model.offsets[node + 1])
         own, back = key = tuple(weight[edges].tolist()), tuple(loops[edges].tolist())
         if key not in folded:
             away = sum(weights[each] for each, loop in zip(own, back) if not loop)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from oddsmith._graph.clocks import Moment
+from oddsmith._model.clocks import Moment
 from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.chance.edges import Edges
 from oddsmith._solvers.chance.loops import Loops
@@ -42,7 +42,7 @@ class Flow:
         self._destination = self._arrival[self._edges.target]
         if cut is not None:
             self._destination += cut[self._edges.kept] & (self._destination != _ENDED)
-        self._loops = Loops(network, self._edges, budget) if network.graph.clocks else None
+        self._loops = Loops(network, self._edges, budget) if network.model.clocks else None
         self._waiting: dict[Stage, Pile] = {}
         self._stages: list[Stage] = []
         self._ended = Pile()

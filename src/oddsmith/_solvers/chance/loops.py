@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddsmith._graph.clocks import Moment
+from oddsmith._model.clocks import Moment
 from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.chance.body import Body, Moves
 from oddsmith._solvers.chance.dense import Dense
@@ -31,9 +31,9 @@ class _Run:
 
 class Loops:
     def __init__(self, network: Network, edges: Edges, budget: Budget) -> None:
-        assert network.graph.clocks is not None
+        assert network.model.clocks is not None
         self._network, self._edges, self._budget = network, edges, budget
-        self._exit = network.graph.clocks.exit
+        self._exit = network.model.clocks.exit
         self._is_head = np.array([each.is_head for each in network.places])[network.place]
         starts = np.array([each.passes is not None for each in network.places])
         self._is_start = starts[network.place]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith._graph.endings import Exact
+from oddsmith._model.terminals import Exact
 from oddsmith._results.numbers import Number
 from oddsmith._solvers.budget import Budget, FloatsFail
 from oddsmith._solvers.chance.mass import Array, Mass
@@ -29,7 +29,7 @@ class Equations:
     def __init__(self, network: Network, budget: Budget) -> None:
         self.network, self.exact = network, budget.exact
         self.zeros = numbers([0], exact=self.exact).repeat(network.size)
-        self.weight = numbers(network.graph.weights, exact=self.exact)[network.graph.weight]
+        self.weight = numbers(network.model.weights, exact=self.exact)[network.model.weight]
         leak = self.zeros.copy()
         leak[network.is_ending] += 1
         self.chain = Chain(network.source, network.target, self.weight, leak, budget)

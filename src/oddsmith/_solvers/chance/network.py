@@ -1,4 +1,4 @@
-"""A graph made ready for pushing mass: tallies as integers, and edges sorted by what they do."""
+"""A model made ready for pushing mass: tallies as integers, and edges sorted by what they do."""
 
 import math
 from collections.abc import Sequence
@@ -7,9 +7,9 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith._graph.clocks import Place
-from oddsmith._graph.endings import Exact, whole_if_possible
-from oddsmith._graph.graph import Graph
+from oddsmith._model.clocks import Place
+from oddsmith._model.model import Model
+from oddsmith._model.terminals import Exact, whole_if_possible
 from oddsmith._results.numbers import over_one_denominator
 from oddsmith._solvers.chance.mass import Array, Mass
 from oddsmith._solvers.components import Ints, adjacency, reachable, strong_components
@@ -21,19 +21,19 @@ _LARGEST_STEP = 2**30
 
 
 class Network:
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
-        self.size = graph.size
-        self.source = graph.sources()
-        self.target = graph.target
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.size = model.size
+        self.source = model.sources()
+        self.target = model.target
         self.is_ending = np.zeros(self.size, dtype=bool)
-        self.is_ending[list(graph.endings)] = True
+        self.is_ending[list(model.terminals)] = True
         self.places, self.place, self.keeps = self._places()
         """`keeps` marks the edges that stay within one moment and do not end the play."""
         self.label, self.level, self.inner = self.components(self.keeps)
         """`inner` marks the edges that lie on a cycle within one moment."""
-        self.tallies = sorted({i for ending in graph.endings.values() for i in ending.reads})
-        """The graph's tallies that some ending reads. Only these are carried."""
+        self.tallies = sorted({i for ending in model.terminals.values() for i in ending.reads})
+        """The model's tallies that some ending reads. Only these are carried."""
         self.units, self.step = self._steps()
         """A row of `step` holds what each edge adds to a tally, as a multiple of its unit."""
         self._origin = [0] * len(self.tallies)
@@ -59,15 +59,15 @@ class Network:
         return cyclic[self.label]
 
     def tally_values(self, counts: Sequence[int]) -> list[Exact]:
-        """All the graph's tallies, from the multiples of their units that are carried."""
-        values: list[Exact] = [0] * len(self.graph.steps[0])
+        """All the model's tallies, from the multiples of their units that are carried."""
+        values: list[Exact] = [0] * len(self.model.rewards[0])
         for tally, unit, count in zip(self.tallies, self.units, counts):
             values[tally] = whole_if_possible(count * unit)
         return values
 
     def _places(self) -> tuple[list[Place], Ints, Mask]:
         keeps = ~self.is_ending[self.target]
-        clocks = self.graph.clocks
+        clocks = self.model.clocks
         if clocks is None:
             return [Place()], np.zeros(self.size, dtype=np.int64), keeps
         places = list(dict.fromkeys([*clocks.places, Place()]))
@@ -84,22 +84,22 @@ class Network:
     def _steps(self) -> tuple[list[Exact], Array]:
         units, rows = [], []
         for tally in self.tallies:
-            tops, bottom = over_one_denominator([step[tally] for step in self.graph.steps])
+            tops, bottom = over_one_denominator([step[tally] for step in self.model.rewards])
             common = math.gcd(*tops) or 1
             units.append(whole_if_possible(Fraction(common, bottom)))
             rows.append([top // common for top in tops])
-        table = np.array(rows, dtype=object).reshape(len(rows), len(self.graph.steps))
-        return units, _narrowed(table).take(self.graph.step, axis=1)
+        table = np.array(rows, dtype=object).reshape(len(rows), len(self.model.rewards))
+        return units, _narrowed(table).take(self.model.reward, axis=1)
 
     def _drop_unread_steps(self) -> None:
         """A step is nothing if no ending that reads its tally can follow it."""
         source, target = self.source, self.target
-        if self.graph.clocks is not None:
-            heads = np.flatnonzero(self.graph.clocks.exit >= 0)
+        if self.model.clocks is not None:
+            heads = np.flatnonzero(self.model.clocks.exit >= 0)
             source = np.append(source, heads)
-            target = np.append(target, self.graph.clocks.exit[heads])
+            target = np.append(target, self.model.clocks.exit[heads])
         for row, tally in zip(self.step, self.tallies):
-            readers = [node for node, end in self.graph.endings.items() if tally in end.reads]
+            readers = [node for node, end in self.model.terminals.items() if tally in end.reads]
             row[~reachable(self.size, target, source, np.array(readers))[self.target]] = 0
 
     def _level_cycles(self, i: int) -> bool:

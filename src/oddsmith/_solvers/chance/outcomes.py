@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith._errors import GameError
-from oddsmith._graph.endings import DISCARDED, Constant, Ending
+from oddsmith._model.terminals import DISCARDED, Computed, Constant, Results, Terminal
 from oddsmith._solvers.budget import Budget, FloatsFail
 from oddsmith._solvers.chance.mass import Mass, merged
 from oddsmith._solvers.chance.network import Network
@@ -21,8 +21,10 @@ _ENORMOUS = 1e100
 class Outcomes:
     """Asks each ending once for each set of the tallies that it reads."""
 
-    def __init__(self, network: Network, endings: Mapping[int, Ending]) -> None:
-        self._network, self._endings = network, endings
+    def __init__(
+        self, network: Network, endings: Mapping[int, Terminal], results: Results | None
+    ) -> None:
+        self._network, self._endings, self._results = network, endings, results
         self._known: dict[tuple[int, ...], Hashable] = {}
 
     def weigh(self, ended: Mass, budget: Budget) -> dict[Hashable, Any]:
@@ -39,15 +41,20 @@ class Outcomes:
         for done, ((node, *counts), weight) in enumerate(rows):
             if not weight:
                 continue
-            ending = self._endings[node]
-            if (key := (id(ending), *counts)) not in self._known:
-                outcome = ending.outcome(network.tally_values(counts))
-                self._known[key] = outcome.item() if isinstance(outcome, np.generic) else outcome
-                budget.report("Working out results", done, len(ended))
-            outcome = self._known[key]
+            outcome = self._outcome(self._endings[node], counts)
+            budget.report("Working out results", done, len(ended))
             if outcome is not DISCARDED:
                 weights[outcome] = weights.get(outcome, 0) + weight
         return weights
+
+    def _outcome(self, terminal: Terminal, counts: list[int]) -> Hashable:
+        if not isinstance(terminal, Computed):
+            return _plain(terminal.outcome(self._network.tally_values(counts)))
+        if (key := (terminal.key, *counts)) not in self._known:
+            assert self._results is not None
+            tallies = self._network.tally_values(counts)
+            self._known[key] = _plain(self._results.outcome(terminal.key, tallies))
+        return self._known[key]
 
     def check(self, weights: Mapping[Hashable, Any], budget: Budget, unexplored: Any = 0) -> None:
         """Refuse if no play is kept, or give up on floats if underflow could change an answer."""
@@ -67,3 +74,7 @@ class Outcomes:
             for outcome in (*weights, *constants)
         ):
             raise FloatsFail
+
+
+def _plain(outcome: Hashable) -> Hashable:
+    return outcome.item() if isinstance(outcome, np.generic) else outcome

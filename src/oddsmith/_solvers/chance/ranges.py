@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from oddsmith._graph.endings import Exact, Range, whole_if_possible
+from oddsmith._model.terminals import Exact, Range, whole_if_possible
 from oddsmith._results.numbers import over_one_denominator
 from oddsmith._solvers.chance.mass import Array, Mass
 from oddsmith._solvers.chance.network import Network
@@ -31,8 +31,8 @@ class Ranges:
         self._found: dict[tuple[int, ...], dict[int, int | float]] = {}
 
     def of_tallies(self, ending: int) -> list[Range]:
-        count = len(self._network.graph.steps[0])
-        reads = self._network.graph.endings[ending].reads
+        count = len(self._network.model.rewards[0])
+        reads = self._network.model.terminals[ending].reads
         return [
             self.of_sum(ending, [int(i == tally) for i in range(count)])
             if tally in reads
@@ -59,7 +59,7 @@ class Ranges:
         network = self._network
         step = (multipliers @ network.step).tolist()
         at, to, inner = (
-            network.graph.offsets.tolist(),
+            network.model.offsets.tolist(),
             network.target.tolist(),
             network.inner.tolist(),
         )
@@ -85,4 +85,4 @@ class Ranges:
                 if arriving < least.get(there, math.inf):
                     least[there] = arriving
                     heapq.heappush(queue, (level[there], arriving, inner[edge] * (hops + 1), there))
-        return {node: least[node] for node in network.graph.endings if node in least}
+        return {node: least[node] for node in network.model.terminals if node in least}

@@ -1,4 +1,4 @@
-"""Whole-number weights for a graph without cycles, so that its mass needs no fractions at all."""
+"""Whole-number weights for a model without cycles, so that its mass needs no fractions at all."""
 
 from collections.abc import Sequence
 from fractions import Fraction

@@ -12,7 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith._graph.endings import DISCARDED, Affine, Constant, Ending, Range, Shape
+from oddsmith._model.terminals import (
+    DISCARDED,
+    Affine,
+    Computed,
+    Constant,
+    Range,
+    Results,
+    Shape,
+    Terminal,
+)
 from oddsmith._results import moments as summary
 from oddsmith._results.numbers import Number, as_float, is_finite
 from oddsmith._results.rest import Only, Rest, Span, Support, Tuples
@@ -40,14 +49,36 @@ _MOST_ENDED_ROWS = 3_000_000
 _LOOK_AHEAD = 20_000
 
 
+def shapes_from_start(network: Network, results: Results | None) -> dict[int, Shape | None]:
+    """For each terminal, a formula that holds on every play, if one is known."""
+    ranges = Ranges(network, network.start(exact=True))
+    return {
+        node: _shape(terminal, ranges.of_tallies(node), results)
+        if isinstance(terminal, Computed)
+        else terminal
+        for node, terminal in network.model.terminals.items()
+    }
+
+
+def _shape(terminal: Terminal, ranges: list[Range], results: Results | None) -> Shape | None:
+    assert isinstance(terminal, Computed) and results is not None
+    return results.shape(terminal.key, ranges)
+
+
 class Unbounded:
-    def __init__(self, network: Network, budget: Budget, *, exact: bool) -> None:
+    def __init__(
+        self,
+        network: Network,
+        shapes: dict[int, Shape | None],
+        results: Results | None,
+        budget: Budget,
+        *,
+        exact: bool,
+    ) -> None:
         self._network, self._budget, self._exact = network, budget, exact
         self._start = network.start(exact=budget.exact)
-        self._endings = network.graph.endings
-        ranges = Ranges(network, self._start)
-        self._shapes = {node: self._shape(node, ranges) for node in self._endings}
-        self._formulas: dict[int, Ending] = {
+        self._endings, self._shapes, self._results = network.model.terminals, shapes, results
+        self._formulas: dict[int, Terminal] = {
             node: shape
             for node, shape in self._shapes.items()
             # Only the rules know how they round, so a float formula cannot stand in for them.
@@ -61,7 +92,9 @@ class Unbounded:
             isinstance(shape, Affine) or _is_number(shape) for shape in self._formulas.values()
         )
         """Whether the mean needs no listing, and the listing runs none of the rules."""
-        self._outcomes = Outcomes(network, self._formulas if self.has_formulas else self._endings)
+        self._outcomes = Outcomes(
+            network, self._formulas if self.has_formulas else self._endings, results
+        )
 
     def mean(self) -> Number:
         return summary.mean(self._by_formula(order=1))[0]
@@ -77,7 +110,8 @@ class Unbounded:
             in_play, spent = self._explore(flow, goal)
             left, ranges = in_play.log2(), Ranges(network, in_play)
             shapes = {
-                node: self._shapes[node] or self._shape(node, ranges)
+                node: self._shapes[node]
+                or _shape(self._endings[node], ranges.of_tallies(node), self._results)
                 for node in self._ahead(in_play)
             }
             unknown = [node for node, shape in shapes.items() if shape is None]
@@ -137,12 +171,6 @@ class Unbounded:
         endings: list[int] = np.flatnonzero(found & network.is_ending).tolist()
         return endings
 
-    def _shape(self, node: int, ranges: Ranges) -> Shape | None:
-        ending = self._endings[node]
-        if isinstance(ending, Constant | Affine):
-            return ending
-        return ending.shape(ranges.of_tallies(node))
-
     def _has_shape_further_on(self, node: int, ranges: Ranges) -> bool:
         """Whether exploring on could settle an ending, as it would `count > 100`."""
         network = self._network
@@ -151,7 +179,7 @@ class Unbounded:
             low, high = far[tally]
             if is_finite(low) != is_finite(high):
                 far[tally] = (low + leap, high) if is_finite(low) else (low, high - leap)
-        return self._endings[node].shape(far) is not None
+        return _shape(self._endings[node], far, self._results) is not None
 
     def _weights(
         self,
@@ -217,7 +245,7 @@ class Unbounded:
         return Span(low, high, shape.offset, stride)
 
 
-def _is_number(ending: Ending) -> bool:
+def _is_number(ending: Terminal) -> bool:
     return isinstance(ending, Constant) and (
         ending.value is DISCARDED or isinstance(ending.value, int | float | Fraction)
     )

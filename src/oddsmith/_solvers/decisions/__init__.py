@@ -1,4 +1,4 @@
-"""Best play in a graph with decisions.
+"""Best play in a model with decisions.
 
 `guarantee` solves a game in which everything is seen: `ending` keeps play finite, `floats` or
 `exactly` finds the values, and `ties` picks among equal options. `alone` and `opposed` then make
@@ -9,8 +9,8 @@ import math
 from fractions import Fraction
 
 from oddsmith._errors import LimitError
-from oddsmith._graph.graph import Graph
 from oddsmith._limits import Limits, Progress, silent
+from oddsmith._model.model import Describe, Model
 from oddsmith._results import text
 from oddsmith._results.distribution import Distribution
 from oddsmith._results.numbers import Number, as_float
@@ -24,10 +24,10 @@ from oddsmith._solvers.decisions.opposed import solve_opposed
 
 
 def best_play(
-    graph: Graph, *, goal: Goal, exact: bool, limits: Limits, progress: Progress
+    model: Model, *, describe: Describe, goal: Goal, exact: bool, limits: Limits, progress: Progress
 ) -> Solution:
     """The value of the game, and a strategy that attains it from what the players see."""
-    game = Game(graph, goal)
+    game = Game(model, describe, goal)
     budget = _budget(limits, progress, exact=exact)
     answer = (solve_opposed if game.contested else solve_alone)(game, budget, exact=exact)
     value: Number = game.sign * answer.value + 0  # Adding 0 turns -0.0 into 0.0.
@@ -39,8 +39,10 @@ def best_play(
     def distribution() -> Distribution:
         from oddsmith._solvers import chance
 
-        played = game.under(answer.options)
-        return chance.distribution(played, exact=exact, limits=limits, progress=silent)
+        played, named = game.under(answer.options)
+        return chance.distribution(
+            played, results=None, describe=named, exact=exact, limits=limits, progress=silent
+        )
 
     # The caller's progress display is gone by the time that advice is asked for.
     later = _budget(limits, silent, exact=exact)

@@ -1,4 +1,4 @@
-"""From a graph to an arena, and from the arena's nodes and numbers back to the game's own terms."""
+"""From a model to an arena, and from the arena's nodes and numbers back to the game's own terms."""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith._graph.endings import Affine, Constant, Ending
-from oddsmith._graph.graph import Decisions, Graph
+from oddsmith._model.model import Decisions, Describe, Model
+from oddsmith._model.terminals import Affine, Constant, Terminal
 from oddsmith._results.strategy import position_name
 from oddsmith._rules.builtin import Goal
 from oddsmith._solvers.components import Ints
@@ -16,11 +16,11 @@ from oddsmith._solvers.decisions.arena import CHANCE, MAX, MIN, Arena, Mask
 
 
 class Game:
-    """A graph, with an arena in which MAX is player 0, or player 1 if only that one decides."""
+    """A model, with an arena in which MAX is player 0, or player 1 if only that one decides."""
 
-    def __init__(self, graph: Graph, goal: Goal) -> None:
-        self.graph = graph
-        self.decisions = graph.decisions or Decisions(np.full(graph.size, -1, np.int32), [], [], [])
+    def __init__(self, model: Model, describe: Describe, goal: Goal) -> None:
+        self.model, self.describe = model, describe
+        self.decisions = model.decisions or Decisions(np.full(model.size, -1, np.int32), [], [], [])
         player = np.asarray(self.decisions.player, dtype=np.int8)
         self.first_player = int(player.min(initial=1)) if len(player) else 0
         self.owner = np.where(player == self.first_player, MAX, MIN).astype(np.int8)
@@ -30,23 +30,23 @@ class Game:
         """A result times this is its worth in the arena."""
         self.rounded = False
         """Whether a result is a float that may stand for some other number."""
-        position = self.decisions.position
+        position = self.decisions.information_set
         self.arena = Arena(
-            graph.offsets,
-            graph.target,
-            graph.weight,
-            graph.step,
+            model.offsets,
+            model.target,
+            model.weight,
+            model.reward,
             np.append(self.owner, np.int8(CHANCE))[position],
             position,
-            graph.weights,
-            [Fraction(self.sign * sum(step)) for step in graph.steps],
-            {node: self.sign * self._payoff(end) for node, end in graph.endings.items()},
+            model.weights,
+            [Fraction(self.sign * sum(step)) for step in model.rewards],
+            {node: self.sign * self._payoff(end) for node, end in model.terminals.items()},
         )
 
     def name(self, arena: Arena, node: int) -> str:
         """A node for a message: its position, if a player decides there."""
         if (position := arena.position[node]) < 0:
-            return self.graph.describe(node)
+            return self.describe(node)
         return position_name(self.decisions.player[position], self.decisions.sees[position])
 
     def name_in_loop(self, arena: Arena, edges: Ints) -> str:
@@ -68,27 +68,27 @@ class Game:
         choice = arena.offsets[:-1] + np.append(options, 0)[arena.position]
         return arena.following(choice, arena.owner != CHANCE)
 
-    def under(self, options: Ints) -> Graph:
+    def under(self, options: Ints) -> tuple[Model, Describe]:
         """The game of pure chance that these options leave."""
-        graph, live = self.graph, self.played(options)
+        model, live = self.model, self.played(options)
         reached = self.arena.reached(0, live)
         live &= reached[self.arena.source]
         nodes, number = np.flatnonzero(reached), (reached.cumsum() - 1).astype(np.int32)
-        degree = np.bincount(self.arena.source[live], minlength=graph.size)[nodes]
-        return replace(
-            graph,
+        degree = np.bincount(self.arena.source[live], minlength=model.size)[nodes]
+        chain = replace(
+            model,
             offsets=np.append(0, degree.cumsum()),
-            target=number[graph.target[live]],
-            weight=graph.weight[live],
-            step=graph.step[live],
-            endings={
-                int(number[node]): end for node, end in graph.endings.items() if reached[node]
+            target=number[model.target[live]],
+            weight=model.weight[live],
+            reward=model.reward[live],
+            terminals={
+                int(number[node]): end for node, end in model.terminals.items() if reached[node]
             },
-            describe=lambda node: graph.describe(int(nodes[node])),
             decisions=None,
         )
+        return chain, lambda node: self.describe(int(nodes[node]))
 
-    def _payoff(self, end: Ending) -> Fraction:
+    def _payoff(self, end: Terminal) -> Fraction:
         if isinstance(end, Affine):
             self.rounded |= end.kind is float
             return Fraction(end.offset)

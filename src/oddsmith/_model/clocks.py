@@ -1,4 +1,4 @@
-"""The order of play in a graph whose counted loops are kept out of the state.
+"""The order of play in a model whose counted loops are kept out of the state.
 
 A play is at a *node* and at a *moment*. The moment lists the loops and calls that the play is
 inside, outermost first and in the order of the source, each clock followed by minus its passes
@@ -36,7 +36,3 @@ class Place:
 
 def _filled(path: tuple[int | None, ...], moment: Moment) -> Moment:
     return tuple(moment[i] if part is None else part for i, part in enumerate(path))
-
-
-class ClocksInTheWay(Exception):
-    """Raised by a solver that needs the game explored again with its clocks in the state."""

@@ -1,10 +1,10 @@
-"""Where plays end, and what they return there."""
+"""Terminal nodes: where plays end, and what they return there."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import Protocol
 
 Exact = int | Fraction
 Range = tuple[Exact | float, Exact | float]
@@ -26,7 +26,7 @@ DISCARDED = Discarded.PLAY
 
 @dataclass(frozen=True)
 class Constant:
-    """A result, or `DISCARDED`, that does not depend on the tallies. It is its own `Ending`."""
+    """A result, or `DISCARDED`, that does not depend on the tallies."""
 
     value: Hashable
     reads: tuple[int, ...] = ()
@@ -34,13 +34,10 @@ class Constant:
     def outcome(self, tallies: Sequence[Exact]) -> Hashable:
         return self.value
 
-    def shape(self, ranges: Sequence[Range]) -> "Constant":
-        return self
-
 
 @dataclass(frozen=True)
 class Affine:
-    """The result `offset + sum(slopes[i] * tallies[i])`. It is its own `Ending`."""
+    """The result `offset + sum(slopes[i] * tallies[i])`."""
 
     offset: Exact
     slopes: tuple[Exact, ...]
@@ -48,7 +45,7 @@ class Affine:
     """The type of the result: int, Fraction, or float, which follows the formula up to rounding."""
 
     @classmethod
-    def like(cls, offset: Any, slopes: tuple[Exact, ...]) -> "Affine":
+    def like(cls, offset: Exact, slopes: tuple[Exact, ...]) -> "Affine":
         """Of the offset's kind: a `Fraction`, or else an int."""
         if type(offset) is Fraction:
             return cls(offset, slopes, Fraction)
@@ -63,23 +60,30 @@ class Affine:
         result: Hashable = self.kind(total)
         return result
 
-    def shape(self, ranges: Sequence[Range]) -> "Affine":
-        return self
+
+@dataclass(frozen=True)
+class Computed:
+    """A result that only the rules can work out from the tallies, through `Results`."""
+
+    key: int
+    """What `Results` knows this result by. Terminals may share a key."""
+    reads: tuple[int, ...]
+    """The tallies that matter here. The others may be passed with any value."""
 
 
+Terminal = Constant | Affine | Computed
 Shape = Constant | Affine | tuple["Shape", ...]
 """A formula for a result. A tuple of shapes describes a tuple."""
 
 
-class Ending(Protocol):
-    """The result at one final node, as a function of the tallies gathered on the way."""
+class Results(Protocol):
+    """The result function of `Computed` terminals: a solver's only way to run the rules.
 
-    @property
-    def reads(self) -> tuple[int, ...]:
-        """The tallies that matter here. The others may be passed with any value."""
+    A solver never calls it after returning, and lets its exceptions pass.
+    """
 
-    def outcome(self, tallies: Sequence[Exact]) -> Hashable:
-        """The result, or `DISCARDED`. This may run the rules, so pass only values that occur."""
+    def outcome(self, key: int, tallies: Sequence[Exact]) -> Hashable:
+        """The result, or `DISCARDED`. Only tallies that some play ends with are passed."""
 
-    def shape(self, ranges: Sequence[Range]) -> Shape | None:
+    def shape(self, key: int, ranges: Sequence[Range]) -> Shape | None:
         """A formula that is proved for all tallies within `ranges`, if one is known."""

@@ -7,10 +7,12 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith._graph.clocks import Place
-from oddsmith._graph.endings import Ending, Exact
+from oddsmith._model.clocks import Place
+from oddsmith._model.terminals import Exact, Terminal
 
 Indexes = NDArray[np.int32]
+Describe = Callable[[int], str]
+"""Names a node in the game's own words, such as "walk.py line 3 with at=4"."""
 
 
 @dataclass(frozen=True)
@@ -25,20 +27,20 @@ class Clocks:
 
     places: Sequence[Place]
     place: Indexes
-    """For each node, an index into `places`. Meaningless for endings and exit nodes."""
+    """For each node, an index into `places`. Meaningless for terminals and exit nodes."""
     exit: Indexes
     """For each node, its exit node, or -1."""
 
 
 @dataclass(frozen=True)
 class Decisions:
-    """Where players choose. A position is what a player can tell apart: (player, sees).
+    """Where players choose. An information set is what a player can tell apart: (player, sees).
 
-    A decision node has one edge of weight 1 for each option of its position, in order.
-    Several nodes share a position when the state holds more than `sees` shows.
+    A decision node has one edge of weight 1 for each option of its information set, in order.
+    Several nodes share an information set when the state holds more than `sees` shows.
     """
 
-    position: Indexes
+    information_set: Indexes
     """For each node, an index into the three sequences below, or -1 where chance rules."""
     player: Sequence[int]
     sees: Sequence[Hashable]
@@ -46,28 +48,28 @@ class Decisions:
 
 
 @dataclass(frozen=True)
-class Graph:
-    """Play starts at node 0 with every tally at zero, and every node can be reached.
+class Model:
+    """A transition matrix in compressed sparse rows, with rewards. It pickles, and never changes.
+
+    Play starts at node 0 with every tally at zero, and every node can be reached.
 
     The edges of node `i` are `offsets[i]:offsets[i + 1]`. At a chance node their weights are
-    positive and total 1; two may share a target. Only endings (and see `Clocks`) have no edges.
+    positive and total 1; two may share a target. Only terminals (and see `Clocks`) lack edges.
 
-    A graph with decisions has no clocks, discards no play, and has at most one tally. Its endings
-    are all `Constant` real numbers or, with a tally, all `Affine` with slope 1.
+    A model with decisions has no clocks, discards no play, and has at most one tally. Its
+    terminals are all `Constant` real numbers or, with a tally, all `Affine` with slope 1.
     """
 
     offsets: NDArray[np.int64]
     target: Indexes
     weight: Indexes
     """For each edge, an index into `weights`."""
-    step: Indexes
-    """For each edge, an index into `steps`."""
+    reward: Indexes
+    """For each edge, an index into `rewards`."""
     weights: Sequence[Fraction]
-    steps: Sequence[tuple[Exact, ...]]
+    rewards: Sequence[tuple[Exact, ...]]
     """What an edge adds to each tally. The rows are distinct, and the first is all zeros."""
-    endings: Mapping[int, Ending]
-    describe: Callable[[int], str]
-    """A node in the game's own words, such as "walk.py line 3 with at=4"."""
+    terminals: Mapping[int, Terminal]
     clocks: Clocks | None = None
     decisions: Decisions | None = None
 

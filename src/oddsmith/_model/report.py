@@ -1,22 +1,23 @@
-"""What the engine did with a game, for `--explain` and `--graph`."""
+"""What the engine did with a game, for `--explain` and `--model`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from oddsmith._graph.graph import Graph
+from oddsmith._model.model import Describe, Model
 
 
 @dataclass(frozen=True)
 class Report:
-    graph: Graph
+    model: Model
+    describe: Describe
     states: int
-    """Merged states; the graph also has nodes for endings, exits and choices."""
+    """Merged states; the model also has nodes for terminals, exits and choices."""
     branches: int
     """Sequences of draws from one state to the next."""
     variables: Callable[[], Mapping[str, int]]
     """The variables that form the state, and how many values each takes. Counted on demand."""
     tallies: Sequence[str]
-    """The name of each tally of the graph."""
+    """The name of each tally of the model."""
     clocks: Sequence[str]
     dropped: Sequence[str]
     """Variables left out of a state because nothing reads them afterwards."""

@@ -1,0 +1,1 @@
+"""A game as a Markov chain, MDP or stochastic game: plain data that solvers read."""
