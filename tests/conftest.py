@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from oddsmith import odds, solve
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -11,3 +13,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 pytest.register_assert_rewrite("agreement", "programs")
+
+UNVERIFIED = {"chance", "decisions", "engine", "games"}
+"""Folders whose tests run with verification off, since it could hide the engine's faults."""
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    with pytest.MonkeyPatch.context() as patch:
+        for verb in (odds, solve) if item.path.parent.name in UNVERIFIED else ():
+            patch.setitem(verb.__kwdefaults__, "verify", False)
+        return (yield)

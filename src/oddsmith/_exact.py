@@ -1,9 +1,13 @@
-"""`odds` and `solve`: explore the rules into a model, and solve the model."""
+"""`odds` and `solve`: explore the rules into a model, solve it, and verify the answer."""
 
-from collections.abc import Mapping
-from typing import Any
+import time
+import warnings
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Any, TypeVar
 
-from oddsmith._errors import GameError
+from oddsmith._errors import GameError, LimitError
 from oddsmith._explore.session import Session
 from oddsmith._limits import MAX_BRANCHES, MAX_DIGITS, MAX_STATES, Limits, Progress, silent
 from oddsmith._model.model import Describe, Model
@@ -14,6 +18,14 @@ from oddsmith._rules.builtin import Goal, builtin_of
 from oddsmith._rules.chance import Game, Strategy
 from oddsmith._rules.signature import bind
 from oddsmith._solvers.chance import METHOD, distribution
+from oddsmith._verify import Refuted, Verifier
+
+Answer = TypeVar("Answer", Distribution, Solution)
+
+_MOST_UNMERGED = 100_000
+"""States, and branches from one, to try without merging before a refuted answer is refused."""
+
+_solving = ContextVar("solving", default=False)
 
 
 def odds(
@@ -23,6 +35,7 @@ def odds(
     exact: bool = True,
     strategy: Strategy | None = None,
     shortcuts: bool = True,
+    verify: bool = True,
     max_states: int = MAX_STATES,
     max_branches: int = MAX_BRANCHES,
     max_digits: int = MAX_DIGITS,
@@ -31,7 +44,8 @@ def odds(
     """The distribution of what `game(rng, **params)` returns.
 
     A game that makes decisions needs a `strategy`. `exact=False` computes in floats, and
-    `shortcuts=False` runs a built-in game's rules as anyone's would be run.
+    `shortcuts=False` runs a built-in game's rules as anyone's would be run. The answer is tested
+    against some plays of the untouched function, unless `verify` is false.
 
     >>> def double(rng):
     ...     return rng.randint(1, 6) == rng.randint(1, 6)
@@ -42,10 +56,9 @@ def odds(
     if strategy is not None and not callable(strategy):
         raise GameError(f"A strategy is a function of (player, sees, options), not {strategy!r}.")
     extras = builtin_of(game) if shortcuts and strategy is None else None
-    if extras and extras.odds:
-        shortcut: Distribution | None = extras.odds(call.filled, exact)
-        if shortcut is not None:
-            return shortcut
+
+    def shortcut() -> Distribution | None:
+        return extras.odds(call.filled, exact) if extras and extras.odds else None
 
     def solver(model: Model, results: Results, describe: Describe) -> Distribution:
         return distribution(
@@ -57,8 +70,15 @@ def odds(
             progress=progress or silent,
         )
 
-    result, report = Session(call, limits, progress or silent, strategy, False).answer(solver)
-    return result._labelled(METHOD, report)
+    def engine(limits: Limits, merging: bool) -> Distribution:
+        session = Session(call, limits, progress or silent, strategy, False, merging=merging)
+        found, report = session.answer(solver)
+        return found._labelled(METHOD, report)
+
+    def verified(found: Distribution, seconds: float) -> Distribution:
+        return Verifier(call, strategy, seconds).distribution(found)
+
+    return _answer(shortcut, engine, verified if verify else None, limits)
 
 
 def solve(
@@ -68,6 +88,7 @@ def solve(
     goal: Goal | None = None,
     exact: bool = True,
     shortcuts: bool = True,
+    verify: bool = True,
     max_states: int = MAX_STATES,
     max_branches: int = MAX_BRANCHES,
     max_digits: int = MAX_DIGITS,
@@ -91,10 +112,10 @@ def solve(
     if goal not in (None, "max", "min"):
         raise GameError(f'goal is "max" or "min", not {goal!r}.')
     aim = goal or (extras and extras.goal) or "max"
-    if shortcuts and extras and extras.solve:
-        shortcut: Solution | None = extras.solve(call.filled, aim, exact)
-        if shortcut is not None:
-            return shortcut
+
+    def shortcut() -> Solution | None:
+        usable = shortcuts and extras and extras.solve
+        return usable(call.filled, aim, exact) if usable else None
 
     def solver(model: Model, results: Results, describe: Describe) -> Solution:
         return best_play(
@@ -106,5 +127,49 @@ def solve(
             progress=progress or silent,
         )
 
-    solution, report = Session(call, limits, progress or silent, None, True).answer(solver)
-    return solution._labelled(METHOD, report)
+    def engine(limits: Limits, merging: bool) -> Solution:
+        session = Session(call, limits, progress or silent, None, True, merging=merging)
+        found, report = session.answer(solver)
+        return found._labelled(METHOD, report)
+
+    def verified(found: Solution, seconds: float) -> Solution:
+        return Verifier(call, found.strategy, seconds).solution(found)
+
+    return _answer(shortcut, engine, verified if verify else None, limits)
+
+
+def _answer(
+    shortcut: Callable[[], Answer | None],
+    engine: Callable[[Limits, bool], Answer],
+    verified: Callable[[Answer, float], Answer] | None,
+    limits: Limits,
+) -> Answer:
+    """The quickest answer; if plays refute that, the engine's with its merging tricks off."""
+    # A game that is solved inside another's play is verified as part of that play.
+    if _solving.get():
+        verified = None
+    began, outer = time.perf_counter(), _solving.set(True)
+    try:
+        found = shortcut()
+        found = engine(limits, True) if found is None else found
+        if verified is None:
+            return found
+        try:
+            return verified(found, time.perf_counter() - began)
+        except Refuted as error:
+            refuted = error
+        fewer = min(limits.max_states, _MOST_UNMERGED), min(limits.max_branches, _MOST_UNMERGED)
+        try:
+            found = engine(replace(limits, max_states=fewer[0], max_branches=fewer[1]), False)
+        except LimitError:
+            raise refuted from None
+        # The second answer must face at least as many plays as the first did.
+        found = verified(found, 2 * (time.perf_counter() - began) + 1)
+        warnings.warn(
+            f"Plays of the untouched function contradicted a first answer. {refuted.finding} "
+            "This one was found with the merging tricks off, and the plays agree with it.",
+            stacklevel=3,
+        )
+        return found
+    finally:
+        _solving.reset(outer)

@@ -52,6 +52,10 @@ class Answer:
         """None if a shortcut gave the answer."""
         return (self.solution if self.request.solving else self.distribution)._report
 
+    @property
+    def verified(self) -> str:
+        return (self.solution if self.request.solving else self.distribution)._verified
+
     @cached_property
     def mean(self) -> Figure:
         if self.request.solving:
@@ -113,6 +117,7 @@ class Answer:
             ]
         if self.request.explain:
             data["explain"] = explain.as_json(self.report)
+            data["verified"] = self.verified
         if self.request.check:
             data["check"] = self.check.as_json()
         return data
@@ -141,6 +146,7 @@ class Answer:
         return {
             "exact": request.exact,
             "shortcuts": not request.no_shortcuts and not request.graph,  # A shortcut has no graph.
+            "verify": not request.no_verify,
             "max_states": request.max_states,
             "max_branches": request.max_branches,
             "max_digits": request.max_digits,

@@ -24,6 +24,9 @@ Graph = Annotated[
         help="Write the merged states and their transitions as .csv or .dot.",
     ),
 ]
+NoVerify = Annotated[
+    bool, Option("--no-verify", help="Skip the quick test against plays of the untouched function.")
+]
 Check = Annotated[bool, Option("--check", help="Simulate too, and fail if the two disagree.")]
 MaxStates = Annotated[int, _limit("--max-states", "The most merged states.")]
 MaxBranches = Annotated[int, _limit("--max-branches", "The most ways from one state to the next.")]
@@ -45,6 +48,7 @@ def odds(
     graph: Graph = None,
     floats: options.Float = False,
     no_shortcuts: options.NoShortcuts = False,
+    no_verify: NoVerify = False,
     check: Check = False,
     runs: options.Runs = None,
     seed: options.Seed = None,
@@ -72,6 +76,7 @@ def solve(
     graph: Graph = None,
     floats: options.Float = False,
     no_shortcuts: options.NoShortcuts = False,
+    no_verify: NoVerify = False,
     check: Check = False,
     runs: options.Runs = None,
     seed: options.Seed = None,

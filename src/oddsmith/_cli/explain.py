@@ -16,11 +16,11 @@ def count(states: int) -> str:
     return f"{states:,}" if states else "none"
 
 
-def show(report: Report | None, console: Console) -> None:
+def show(report: Report | None, verified: str, console: Console) -> None:
     """Print the size of the graph, the part that each variable played and where the time went."""
     if report is None:
         hint = "A shortcut gave this answer. Add --no-shortcuts to see the rules explored."
-        terminal.facts([("states", f"none. {hint}")], console)
+        terminal.facts([("states", f"none. {hint}"), ("verified", verified)], console)
         return
     variables = [
         f"{name} ({values:,} value{'s' * (values != 1)})"
@@ -35,6 +35,7 @@ def show(report: Report | None, console: Console) -> None:
         *_listed("clocks", report.clocks, "only counts passes, so kept out of the state"),
         *_listed("dropped", report.dropped, "never read again"),
         *(("" if i else "notes", note) for i, note in enumerate(report.notes)),
+        ("verified", verified),
         ("time", ", ".join(f"{phase} {took:.2f} s" for phase, took in report.seconds.items())),
     ]
     terminal.facts(rows, console)

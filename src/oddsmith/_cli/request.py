@@ -34,6 +34,7 @@ class Request:
     graph: Path | None
     floats: bool
     no_shortcuts: bool
+    no_verify: bool
     check: bool
     runs: int | None
     seed: int | None

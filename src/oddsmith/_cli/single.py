@@ -101,7 +101,7 @@ def _print_extras(answer: Answer) -> None:
     console = terminal.out() if answer.request.format == "text" else terminal.err()
     if answer.request.explain:
         console.print()
-        explain.show(answer.report, console)
+        explain.show(answer.report, answer.verified, console)
     if answer.request.check:
         with _working(answer):
             check = answer.check

@@ -49,7 +49,13 @@ _ONE_AT_A_TIME = threading.RLock()
 
 class Session:
     def __init__(
-        self, call: Call, limits: Limits, progress: Progress, strategy: Strategy | None, best: bool
+        self,
+        call: Call,
+        limits: Limits,
+        progress: Progress,
+        strategy: Strategy | None,
+        best: bool,
+        merging: bool = True,
     ) -> None:
         """`best` is true if every option of a decision is to be explored."""
         self._call = call
@@ -60,7 +66,8 @@ class Session:
         self._strategy = strategy
         self._best = best
         self._progress = progress
-        self._policy = Policy(clocks=not best)
+        self._policy = Policy(clocks=merging and not best, tallies=merging, tails=merging)
+        self._merging = merging
         self._territory = Territory(call.game)
         self._surroundings = Surroundings(self._territory)
         self._limits = limits
@@ -105,6 +112,8 @@ class Session:
 
     def _prepare(self) -> None:
         caution = self._policy.caution = self._surroundings.caution
+        if not self._merging:
+            caution.values = caution.containers = caution.identity = True
         self._policy.notes |= caution.reasons
         self._policy.added_to = set() if caution.values else set(self._surroundings.added_to)
         programs = Programs(self._territory, self._policy, self._surroundings)

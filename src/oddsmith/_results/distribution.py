@@ -37,13 +37,14 @@ class Distribution(Mapping[Any, Number]):
     returns the true value or raises `InexactError` with bounds on it.
     """
 
-    __slots__ = ("_exact", "_mean", "_method", "_report", "_source", "_variance")
+    __slots__ = ("_exact", "_mean", "_method", "_report", "_source", "_variance", "_verified")
     _source: Weights | Callable[[], Weights]
     _exact: bool
     _method: str
     _mean: Moment
     _variance: Moment
     _report: "Report | None"
+    _verified: str
 
     def __new__(cls, weights: Mapping[Any, int | Fraction | float]) -> "Distribution":
         if isinstance(weights, Distribution):
@@ -255,8 +256,10 @@ class Distribution(Mapping[Any, Number]):
     def _weights(self) -> Weights:
         return self._source if isinstance(self._source, Weights) else self._source()
 
-    def _labelled(self, method: str, report: "Report | None" = None) -> "Distribution":
-        return _made(self._source, self.exact, method, self._mean, self._variance, report)
+    def _labelled(
+        self, method: str, report: "Report | None" = None, verified: str = "no"
+    ) -> "Distribution":
+        return _made(self._source, self.exact, method, self._mean, self._variance, report, verified)
 
     def _explored(self) -> "Distribution":
         """The distribution among the plays explored, which is not the game's own if some remain."""
@@ -297,10 +300,11 @@ def _made(
     mean: Moment = None,
     variance: Moment = None,
     report: "Report | None" = None,
+    verified: str = "no",
 ) -> Distribution:
     made = object.__new__(Distribution)
     parts = {"source": source, "exact": exact, "method": method, "report": report}
-    for name, part in {**parts, "mean": mean, "variance": variance}.items():
+    for name, part in {**parts, "mean": mean, "variance": variance, "verified": verified}.items():
         object.__setattr__(made, f"_{name}", part)
     return made
 

@@ -9,8 +9,6 @@ explored part and that plus all the unexplored. Each test takes the value kindes
 """
 
 import math
-from bisect import bisect
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -19,8 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, betaincc, chdtrc, kl_div, ndtr
 
-from oddsmith._errors import InexactError, OddsmithError
-from oddsmith._results import text
+from oddsmith._errors import OddsmithError
+from oddsmith._results import evidence, text
 from oddsmith._results.distribution import Distribution
 from oddsmith._results.sample import Sample
 
@@ -31,7 +29,6 @@ _TESTS = 4
 _LEAST_EXPECTED = 25
 """Plays in each pool, for the G statistic to follow its chi-squared law far into the tail."""
 _MOST_POOLS = 100
-_ROUNDING = 1e-12
 
 Floats = NDArray[np.float64]
 
@@ -63,14 +60,14 @@ class Fit:
 def fit(distribution: Distribution, sample: Sample) -> Fit:
     """Test a sample against a distribution."""
     chances = least_chances(distribution)
-    counts = _matched(sample.counts, chances)
+    counts = evidence.matched(sample.counts, chances)
     outcomes, plays = list(chances), sample.kept
     seen = np.array([counts.get(outcome, 0) for outcome in outcomes], float)
     least = np.array(list(chances.values()), float)
     unexplored = float(distribution._unexplored())
     # A group of results is counted under one of them, so up to a group may be on the wrong side.
     blur = 2 * max(counts.values()) / plays if sample._strata else 0.0
-    doubt = _Doubt(plays, _ROUNDING + blur, _ROUNDING + blur + unexplored)
+    doubt = _Doubt(plays, evidence.ROUNDING + blur, evidence.ROUNDING + blur + unexplored)
 
     statistic, degrees = _g_statistic(seen, least, doubt)
     spread = f"The counts are unlike the exact chances: G = {statistic:,.1f}, where about "
@@ -80,7 +77,7 @@ def fit(distribution: Distribution, sample: Sample) -> Fit:
         *_mean_test(distribution, sample),
     ]
     p_value, worst = min(findings)
-    impossible = [x for x in counts if x not in chances and not _may_occur(x, distribution)]
+    impossible = evidence.impossible(distribution, counts)
     if impossible:
         p_value = 0.0
         worst = (
@@ -164,31 +161,10 @@ def _mean_test(distribution: Distribution, sample: Sample) -> Iterator[tuple[flo
         low, high = sample.interval(1 - FALSE_ALARMS / 100)
     except (OddsmithError, OverflowError):  # There is no mean, or only bounds on it.
         return
-    gap = abs(sample.mean() - mean) - abs(mean) * _ROUNDING
+    gap = abs(sample.mean() - mean) - abs(mean) * evidence.ROUNDING
     if 0 < spread < math.inf and not low <= mean <= high:
         errors = gap / spread * math.sqrt(sample.kept)
         yield (
             2 * float(ndtr(-errors)),
             f"The simulated mean is {errors:,.1f} standard errors from the exact one.",
         )
-
-
-def _matched(counts: Mapping[Any, int], chances: Mapping[Any, float]) -> dict[Any, int]:
-    """A formula may round a float result differently from the rules."""
-    floats = sorted(x for x in chances if isinstance(x, float))
-    matched: Counter[Any] = Counter()
-    for outcome, count in counts.items():
-        if isinstance(outcome, float) and outcome not in chances:
-            at = bisect(floats, outcome)
-            near = sorted((abs(x - outcome), x) for x in floats[max(at - 1, 0) : at + 1])
-            if near and near[0][0] <= abs(outcome) * _ROUNDING:
-                outcome = near[0][1]
-        matched[outcome] += count
-    return dict(matched)
-
-
-def _may_occur(outcome: Any, distribution: Distribution) -> bool:
-    try:
-        return outcome in distribution
-    except InexactError:
-        return True

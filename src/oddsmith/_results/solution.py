@@ -49,11 +49,12 @@ class Solution:
     _advice: Advice
     _distribution: Callable[[], Distribution]
     _report: "Report | None" = None
+    _verified: str = "no"
 
     @cached_property
     def distribution(self) -> Distribution:
         """The distribution of the result under best play, computed on first use."""
-        return self._distribution()._labelled(self.method, self._report)
+        return self._distribution()._labelled(self.method, self._report, self._verified)
 
     @cached_property
     def strategy(self) -> Strategy:
@@ -100,8 +101,10 @@ class Solution:
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
-    def _labelled(self, method: str, report: "Report | None" = None) -> "Solution":
-        return replace(self, method=method, _report=report)
+    def _labelled(
+        self, method: str, report: "Report | None" = None, verified: str = "no"
+    ) -> "Solution":
+        return replace(self, method=method, _report=report, _verified=verified)
 
     def _choices(self) -> Iterator[tuple[int, Any, Any]]:
         """Each position's player, `sees` and best option, without the work of finding costs."""

@@ -1,0 +1,153 @@
+"""The safety net under `odds` and `solve`: plays of the untouched function, against the answer."""
+
+import math
+import time
+import warnings
+from collections import Counter
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import count, takewhile
+
+from oddsmith._errors import InexactError, LimitError, OddsmithError, UnsupportedError
+from oddsmith._results import evidence, text
+from oddsmith._results.distribution import Distribution, deferred
+from oddsmith._results.numbers import Number, as_float
+from oddsmith._results.solution import Solution
+from oddsmith._rules.chance import Strategy
+from oddsmith._rules.signature import Call
+from oddsmith._simulate.players import RulesPlayer
+
+SEED = 0
+
+_SHARE, _ALLOWANCE = 0.1, 0.010
+"""Verification may take this share of the solving time, and this many seconds more."""
+_FIRST, _ENOUGH, _MOST = 8, 256, 65_536
+"""Plays in the first batch, plays that the allowance is spent on, and plays in all."""
+_SUSPICIOUS = 5
+"""Standard errors from the mean at which a distribution is worth computing in order to test it."""
+_SECONDS_TO_SHOW = 1.0
+
+
+class Refuted(UnsupportedError):
+    """Plays of the untouched function contradict an answer."""
+
+    def __init__(self, finding: str) -> None:
+        super().__init__(
+            f"The answer is withheld, because plays of the untouched function contradict it.\n"
+            f"{finding}\nEither the rules tell symbols apart, or they draw from a source that "
+            "Oddsmith cannot see, or Oddsmith is at fault. simulate runs them as they stand."
+        )
+        self.finding = finding
+
+
+class Verifier:
+    """Plays a game once an answer is known, and tests the answer against those plays.
+
+    An answer may compute its distribution on first use, at a cost that verification cannot afford.
+    Its mean is then screened at once, and the distribution is tested when it is computed.
+    """
+
+    def __init__(self, call: Call, strategy: Strategy | None, seconds: float) -> None:
+        """`seconds` is how long the answer took."""
+        self._call, self._strategy = call, strategy
+        self._counts: Counter[Hashable] = Counter()
+        self._obstacle = ""
+        with warnings.catch_warnings(action="ignore"):
+            self._play(seconds * _SHARE)
+
+    def _account(self) -> str:
+        """What was done, for `--explain`."""
+        if plays := self._counts.total():
+            return f"against {plays:,} play{'s' * (plays > 1)} of the untouched function"
+        return f"no: {self._obstacle or 'no play passed given() in the time allowed'}"
+
+    def distribution(self, found: Distribution) -> Distribution:
+        """`found`, or its equal that is tested on first use. Raises `Refuted`."""
+        if callable(found._source):
+            self._screen(found.mean, lambda: found)
+            tested = deferred(
+                lambda: self._tested(found),
+                exact=found.exact,
+                method=found.method,
+                mean=found.mean,
+                variance=found.variance,
+            )
+        else:
+            tested = self._tested(found)
+        return tested._labelled(found.method, found._report, self._account())
+
+    def solution(self, found: Solution) -> Solution:
+        """The same, for best play."""
+        self._screen(lambda: found.value, lambda: found.distribution)
+        tested = replace(found, _distribution=lambda: self.distribution(found.distribution))
+        return tested._labelled(found.method, found._report, self._account())
+
+    def _screen(self, mean: Callable[[], Number], found: Callable[[], Distribution]) -> None:
+        # The mean may be only bounded, or the distribution out of reach where the mean is not.
+        with suppress(LimitError, InexactError):
+            if self._counts and self._doubts(mean):
+                self._tested(found())
+
+    def _play(self, share: float) -> None:
+        """Play in batches that double, for as long as the next one is likely to fit."""
+        # A quarter is kept for a last play that overruns, and a quarter for the test.
+        began, budget = time.perf_counter(), share + _ALLOWANCE
+        player = RulesPlayer(self._call, self._strategy, SEED, budget / 4)
+        start, stop = 0, 1
+        while stop <= _MOST:
+            batch_began = time.perf_counter()
+            try:
+                self._counts.update(player(start, stop))
+            except LimitError:
+                self._obstacle = "a play takes longer than the time allowed"
+                return
+            except OddsmithError as error:
+                if isinstance(error.__cause__, RecursionError | MemoryError | None):
+                    self._obstacle = f"the game cannot be simulated. {error}"
+                    return
+                raise Refuted(str(error)) from None
+            now, following = time.perf_counter(), max(2 * stop, _FIRST)
+            needed = (now - batch_began) * (following - stop) / (stop - start) if start else 0
+            if now + needed > began + (budget * 0.6 if stop < _ENOUGH else share * 0.6):
+                return
+            start, stop = stop, following
+
+    def _doubts(self, mean: Callable[[], Number]) -> bool:
+        """Whether the plays lie far from a mean. With no bound on results, that proves nothing."""
+        plays = self._counts.total()
+        numbers = {
+            as_float(x): n for x, n in self._counts.items() if isinstance(x, int | float | Fraction)
+        }
+        if len(numbers) < len(self._counts):
+            return False
+        average = sum(x * n for x, n in numbers.items()) / plays
+        error = math.hypot(*((x - average) * math.sqrt(n) for x, n in numbers.items())) / plays
+        # A result that is too rare to have come up may still move the mean.
+        unseen = max(1.0, *map(abs, numbers)) / plays
+        return plays >= _FIRST and abs(average - as_float(mean())) > _SUSPICIOUS * (error + unseen)
+
+    def _tested(self, found: Distribution) -> Distribution:
+        if ruled_out := evidence.impossible(found, self._counts):
+            raise Refuted(self._counterexample(ruled_out[0]))
+        if finding := evidence.absurdity(found, self._counts):
+            raise Refuted(finding)
+        return found
+
+    def _counterexample(self, outcome: Hashable) -> str:
+        """A play that the answer calls impossible: with its draws, if a trace soon meets one."""
+        from oddsmith._trace.play import play_once
+        from oddsmith._trace.values import printed
+
+        how = f"Among the first plays of simulate with seed {SEED}, one gives"
+        deadline = time.perf_counter() + _SECONDS_TO_SHOW
+        with warnings.catch_warnings(action="ignore"):
+            for seed in takewhile(lambda _: time.perf_counter() < deadline, count()):
+                play = play_once(self._call, seed=seed, script=None, strategy=self._strategy)
+                if not play.error and not play.discarded and play.result == outcome:
+                    draws = ",".join(map(printed, play.draws))
+                    draws = draws if len(draws) <= 200 else f"{draws[:200]}..."
+                    how = f"The play that draws {draws or 'nothing'} (trace --seed {seed}) gives"
+                    break
+        return f"{how} {text.literal(outcome)}, which the answer calls impossible."
