@@ -1,0 +1,318 @@
+"""NumPy's discrete draws over the primitives, with NumPy's signatures, types and errors.
+
+A call that is not plainly valid is first made on a real generator. That raises what NumPy raises,
+or else gives a result whose type and shape the primitives then fill. The real generators are made
+on import, which must therefore come before NumPy's names are replaced.
+"""
+
+import contextlib
+import math
+from collections.abc import Callable, MutableSequence
+from typing import ClassVar, NoReturn, Self, SupportsFloat, SupportsInt, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from oddsmith._errors import LimitError
+from oddsmith._rules.draws import Draws, rehearse
+from oddsmith._rules.primitives import Primitives
+from oddsmith._rules.weights import binomial, permutation, whole
+
+Size = int | tuple[int, ...] | None
+Array = NDArray[np.generic]
+
+MAX_SIZE = 200
+"""Values in one call. More than this is a batch of plays and not one play."""
+
+_ANSWERED = "randint, integers, choice, shuffle, permutation, binomial and a compared random()"
+_NOT_CONTINUOUS = frozenset(
+    {"geometric", "poisson", "hypergeometric", "multinomial", "negative_binomial", "permuted"}
+    | {"multivariate_hypergeometric", "logseries", "zipf", "bytes", "spawn", "random_integers"}
+    | {"tomaxint", "get_state", "set_state", "bit_generator"}
+)
+_SAFE = 2**31 - 1
+"""Bounds within this fit NumPy's default integers on every platform."""
+
+
+class _NumpyDraws:
+    """What `RandomState` and `Generator` share. It has no state of its own."""
+
+    _real: ClassVar[np.random.RandomState | np.random.Generator]
+
+    def __init__(self, primitives: Primitives) -> None:
+        self._primitives = primitives
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __getattr__(self, name: str) -> Callable[..., NoReturn]:
+        if name.startswith("_") or not hasattr(self._real, name):
+            raise AttributeError(f"{type(self._real).__name__!r} object has no attribute {name!r}")
+
+        def refuse(*args: object, **kwargs: object) -> NoReturn:
+            if name not in _NOT_CONTINUOUS:
+                self._primitives.continuous(name)
+            self._primitives.unsupported(
+                f"NumPy's {name}() has no exact answer here, unlike its {_ANSWERED}. "
+                "Write it with those, or use simulate."
+            )
+
+        return refuse
+
+    def binomial(self, n: ArrayLike, p: ArrayLike, size: Size = None) -> object:
+        def draw(trials: SupportsInt, chance: SupportsFloat) -> int:
+            return binomial(self._primitives, int(trials), chance)
+
+        drawn = self._rehearse("binomial", n, p, size=size)
+        cells = self._broadcast(drawn, n, p)
+        self._expect([int(trials) + 1 if 0 < float(chance) < 1 else 1 for trials, chance in cells])
+        return _like(drawn, [draw(*cell) for cell in cells])
+
+    def uniform(self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Size = None) -> object:
+        drawn = self._rehearse("uniform", low, high, size=size)
+        if np.any(np.not_equal(low, 0)) or np.any(np.not_equal(high, 1)):
+            self._primitives.continuous("uniform")
+        return self._uniforms(drawn)
+
+    def _random(self, size: Size) -> object:
+        return self._uniforms(None if size is None else self._rehearse("random", size=size))
+
+    def _uniforms(self, drawn: object) -> object:
+        if isinstance(drawn, np.ndarray):
+            return self._primitives.uniforms(drawn.shape)
+        return self._primitives.uniform()
+
+    def _integers(self, drawn: object, low: ArrayLike, high: ArrayLike | None, top: int) -> object:
+        """Whole numbers like those `drawn`, from `low` up to but not including `high + top`."""
+        cells = self._broadcast(drawn, *((0, low) if high is None else (low, high)))
+        bounds = [(int(start), int(stop) + top) for start, stop in cells]
+        if any(start >= stop for start, stop in bounds):
+            self._primitives.unsupported("Give NumPy whole numbers as the bounds of a draw.")
+        if type(drawn) is int:
+            return self._primitives.pick(range(*bounds[0]))
+        self._expect([stop - start for start, stop in bounds])
+        return _like(drawn, [a + self._primitives.below(b - a) for a, b in bounds])
+
+    def _choice(
+        self,
+        drawn: object,
+        a: ArrayLike,
+        size: Size,
+        replace: bool,
+        p: ArrayLike | None,
+        axis: int = 0,
+        shuffle: bool = True,
+    ) -> object:
+        items = np.asarray(a)
+        n = items.shape[axis] if items.ndim else int(items)
+        if size is None and p is None and not items.ndim and type(drawn) is int:
+            return self._primitives.pick(range(n))
+        count = 1 if size is None else math.prod(np.atleast_1d(size).tolist())
+        if p is not None and count:
+            places = self._weighted_places(np.asarray(p), count, replace)
+        elif replace:
+            self._expect([n] * count)
+            places = [self._primitives.below(n) for _ in range(count)]
+        else:
+            places = self._distinct_places(n, count, shuffle)
+        if not items.ndim:
+            return _like(drawn, places)
+        if size is None:
+            return items.take(places[0], axis)
+        chosen = items.take(np.array(places, np.intp), axis)
+        return chosen.reshape(drawn.shape) if isinstance(drawn, np.ndarray) else chosen[0]
+
+    def _weighted_places(self, p: Array, count: int, replace: bool) -> list[int]:
+        weights, inexact = whole(False, *(p if p.dtype.kind in "fO" else p.astype(float)))
+        for number in inexact:
+            self._primitives.inexact(number)
+        possible, places = sum(map(bool, weights)), []
+        self._expect([possible - (0 if replace else taken) for taken in range(count)])
+        for _ in range(count):
+            places.append(place := self._primitives.weighted(weights))
+            if not replace:
+                weights = (*weights[:place], 0, *weights[place + 1 :])
+        return places
+
+    def _distinct_places(self, n: int, count: int, shuffle: bool) -> list[int]:
+        self._expect([n - taken for taken in range(count)])
+        places: list[int] = []
+        for taken in range(count):
+            if shuffle:
+                place = self._primitives.below(n - taken)
+                for earlier in sorted(places):
+                    place += earlier <= place
+            else:
+                # Unshuffled, the order is that of Floyd's algorithm, and is not uniform.
+                last = n - count + taken
+                place = self._primitives.below(last + 1)
+                place = last if place in places else place
+            places.append(place)
+        return places
+
+    def _shuffle(self, x: Array | MutableSequence[object], **axis: int) -> None:
+        if isinstance(x, np.ndarray):
+            self._rehearse("shuffle", x.copy() if x.flags.writeable else x, **axis)
+            x[...] = self._permuted(x, **axis)
+            return
+        if any(axis.values()):
+            self._rehearse("shuffle", [None] * len(x), **axis)
+        Draws(self._primitives).shuffle(x)
+
+    def _permutation(self, x: ArrayLike, **axis: int) -> Array:
+        self._rehearse("permutation", x, **axis)
+        if isinstance(x, int | np.integer):
+            return self._permuted(np.arange(x))
+        return self._permuted(np.asarray(x), **axis)
+
+    def _permuted(self, items: Array, axis: int = 0) -> Array:
+        rows = np.moveaxis(items, axis, 0)
+        # The bytes of an object are an address, and those of a subclass may not be all of it.
+        plain = type(items) is np.ndarray and not items.dtype.hasobject
+        keys = [rows[i : i + 1].tobytes() if plain else i for i in range(len(rows))]
+        return items.take(np.array(permutation(self._primitives, keys), np.intp), axis)
+
+    def _rehearse(self, name: str, *args: object, **named: object) -> object:
+        """The result of the same call on a real generator."""
+        count = 0
+        with contextlib.suppress(TypeError, ValueError):  # NumPy says what is wrong with a size.
+            count = math.prod(map(int, np.atleast_1d(cast(ArrayLike, named.get("size", 0)))))
+        self._limit(count)
+        return rehearse(
+            lambda: getattr(self._real, name)(*args, **named),
+            lambda: "NumPy leaves out the top of a range." * (name in ("randint", "integers")),
+        )
+
+    def _broadcast(
+        self, drawn: object, first: ArrayLike, second: ArrayLike
+    ) -> list[tuple[float, float]]:
+        """The two parameters of each value `drawn`."""
+        shape = drawn.shape if isinstance(drawn, np.ndarray) else ()
+        self._limit(math.prod(shape))
+        if not math.prod(shape):
+            return []
+        try:
+            return list(zip(*(np.broadcast_to(each, shape or 1).flat for each in (first, second))))
+        except ValueError:
+            self._primitives.unsupported("Give NumPy a size that fits the shape of the bounds.")
+
+    def _limit(self, count: int) -> None:
+        if count > MAX_SIZE:
+            self._primitives.refuse(
+                LimitError,
+                f"One call draws {count:,} values, over the limit of {MAX_SIZE}: this looks like "
+                "many plays in one array. Write one play: drop the axis that counts the trials "
+                "(size=(trials, 3) becomes size=3) and return that play's result, not the mean.",
+            )
+
+    def _expect(self, branches: list[int]) -> None:
+        if len(branches) > 1:
+            self._primitives.expect_branches(
+                math.prod(branches),
+                f"An array of {len(branches)} draws",
+                "Draw one value on each pass of a loop or comprehension, where states are merged.",
+            )
+
+
+class LegacyDraws(_NumpyDraws):
+    """The functions of `numpy.random`, which are the methods of a `RandomState`."""
+
+    _real = np.random.RandomState(0)
+
+    def seed(self, seed: object = None) -> None:
+        self._primitives.seeded(False)
+
+    def randint(
+        self,
+        low: ArrayLike,
+        high: ArrayLike | None = None,
+        size: Size = None,
+        dtype: DTypeLike = int,
+    ) -> object:
+        if size is None and dtype is int and (values := _plain_range(low, high, 0)):
+            return self._primitives.pick(values)
+        drawn = self._rehearse("randint", low, high, size=size, dtype=dtype)
+        return self._integers(drawn, low, high, 0)
+
+    def choice(
+        self, a: ArrayLike, size: Size = None, replace: bool = True, p: ArrayLike | None = None
+    ) -> object:
+        drawn = self._rehearse("choice", a, size=size, replace=replace, p=p)
+        return self._choice(drawn, a, size, replace, p)
+
+    def shuffle(self, x: Array | MutableSequence[object]) -> None:
+        self._shuffle(x)
+
+    def permutation(self, x: ArrayLike) -> Array:
+        return self._permutation(x)
+
+    def random(self, size: Size = None) -> object:
+        return self._random(size)
+
+    random_sample = sample = ranf = random
+
+    def rand(self, *shape: int) -> object:
+        return self._random(shape or None)
+
+
+class GeneratorDraws(_NumpyDraws):
+    """The methods of a `Generator`."""
+
+    _real = np.random.default_rng(0)
+
+    def integers(
+        self,
+        low: ArrayLike,
+        high: ArrayLike | None = None,
+        size: Size = None,
+        dtype: DTypeLike = np.int64,
+        endpoint: bool = False,
+    ) -> object:
+        top = 1 if endpoint else 0
+        if size is None and dtype is np.int64 and (values := _plain_range(low, high, top)):
+            return np.int64(values[self._primitives.below(len(values))])
+        drawn = self._rehearse("integers", low, high, size=size, dtype=dtype, endpoint=endpoint)
+        return self._integers(drawn, low, high, top)
+
+    def choice(
+        self,
+        a: ArrayLike,
+        size: Size = None,
+        replace: bool = True,
+        p: ArrayLike | None = None,
+        axis: int = 0,
+        shuffle: bool = True,
+    ) -> object:
+        drawn = self._rehearse("choice", a, size=size, replace=replace, p=p, axis=axis)
+        return self._choice(drawn, a, size, replace, p, axis, shuffle)
+
+    def shuffle(self, x: Array | MutableSequence[object], axis: int = 0) -> None:
+        self._shuffle(x, axis=axis)
+
+    def permutation(self, x: ArrayLike, axis: int = 0) -> Array:
+        return self._permutation(x, axis=axis)
+
+    def random(
+        self, size: Size = None, dtype: DTypeLike = np.float64, out: Array | None = None
+    ) -> object:
+        if out is not None or (dtype is not np.float64 and np.dtype(dtype) != np.float64):
+            self._rehearse("random", size=size, dtype=dtype, out=out if out is None else out.copy())
+            self._primitives.unsupported("Call random() without dtype and out, or use simulate.")
+        return self._random(size)
+
+
+def _plain_range(low: object, high: object, top: int) -> range | None:
+    start, stop = (0, low) if high is None else (low, high)
+    if type(start) is int and type(stop) is int and start >= -_SAFE and stop < _SAFE:
+        return range(start, stop + top)
+    return None
+
+
+def _like(drawn: object, values: list[int]) -> object:
+    """The values, in the type and shape of those `drawn`."""
+    if isinstance(drawn, np.ndarray):
+        return np.array(values, drawn.dtype).reshape(drawn.shape)
+    return cast(Callable[[int], object], type(drawn))(values[0])
