@@ -1,6 +1,5 @@
 """A recorded game of Memory, read from CSV or JSON as people save it."""
 
-import codecs
 import csv
 import io
 import json
@@ -10,22 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
-from oddsmith._errors import GameError, LimitError
-
-MAX_BYTES = 1_000_000
+from oddsmith._errors import GameError
+from oddsmith._text_file import read_text
 
 _DELIMITERS = ",;\t| "
 _WHOLE = re.compile(r"([+-]?\d{1,15})(?:[.,]0{1,2})?")
 _JSON = re.compile(r'\A\s*(\{|\[\s*[\[{"\d\]])|"(flips|face)" *:')
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\u200e\u200f\x1a"))
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _LAYOUT = "Put the headings position and face above the flips, with one flip to a line."
 
 Label = int | str
@@ -35,13 +25,14 @@ Line = tuple[int, list[str]]
 @dataclass(frozen=True)
 class Recording:
     flips: list[tuple[Label, Label]]
-    pairs: Any = None
+    pairs: object = None
     """What the file says about the number of pairs, unchecked."""
 
 
 def read_flips(path: Path) -> Recording:
     """The (position, face) of each flip. Labels that differ only in case are spelt alike."""
-    text = _text(path)
+    # Labels are only compared, so an old code page that is misread cannot change a review.
+    text = read_text(path).text
     recording = _json(text) if _JSON.search(text) else _table(text)
     if not recording.flips:
         raise GameError(f"{path} holds no flips. {_LAYOUT}")
@@ -58,29 +49,6 @@ def _check_positions(positions: list[Label]) -> None:
         raise GameError(
             f"Flip {number} has the position {word!r}, where most have a whole number. Correct it."
         )
-
-
-def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise GameError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > MAX_BYTES:
-        raise LimitError(
-            f"{path} is over the limit of {MAX_BYTES:,} bytes. Review one game a file."
-        )
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise GameError(f"{path} is a spreadsheet or an archive. Save the flips as CSV.")
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        # Labels are only compared, so a wrong guess at an old code page cannot change a review.
-        text = data.decode("cp1252", errors="backslashreplace")
-    if "\0" in text:
-        raise GameError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
-    return text.translate(_INVISIBLE)
 
 
 def _json(text: str) -> Recording:
@@ -102,8 +70,8 @@ def _json(text: str) -> Recording:
     return Recording([_json_flip(number, flip) for number, flip in enumerate(flips, 1)], pairs)
 
 
-def _members(members: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+def _members(members: list[tuple[str, object]]) -> dict[str, object]:
+    found: dict[str, object] = {}
     for key, value in members:
         if _heading(key) in found:
             raise GameError(f"The JSON gives {key!r} two values in one object. Keep one.")
@@ -111,7 +79,7 @@ def _members(members: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _json_flip(number: int, flip: Any) -> tuple[Label, Label]:
+def _json_flip(number: int, flip: object) -> tuple[Label, Label]:
     cells = [flip.get("position"), flip.get("face")] if isinstance(flip, dict) else flip
     if not isinstance(cells, list) or len(cells) != 2:
         raise GameError(

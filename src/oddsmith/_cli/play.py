@@ -10,7 +10,7 @@ import typer
 from oddsmith._cli.terminal import note, say
 from oddsmith._errors import OddsmithError
 
-_WEB_EXTRA = ("fastapi", "platformdirs", "uvicorn")
+_WEB_EXTRA = ("fastapi", "platformdirs", "regex", "uvicorn")
 
 
 def play(
@@ -57,7 +57,7 @@ def play(
 
 
 def _pool(path: Path) -> tuple[str, ...]:
-    from oddsmith._web.words import read_words
+    from oddsmith._web.word_file import read_words
 
     found = read_words(path)
     more = ", ..." if len(found.words) > 20 else ""

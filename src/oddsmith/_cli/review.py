@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
@@ -52,7 +52,8 @@ def _reviewed(file: Path, pairs: int | None) -> "Review":
     from oddsmith.games import review_memory
 
     recording = read_flips(file)
-    stated = recording.pairs if pairs is None else pairs
+    # `review_memory` refuses anything but a whole number.
+    stated = cast(int | None, recording.pairs) if pairs is None else pairs
     faces = len({face for _, face in recording.flips})
     found = review_memory(recording.flips, faces if stated is None else stated)
     if stated is None and not found.finished:
@@ -123,8 +124,8 @@ def _mistake(flip: "Flip") -> list[str]:
     return [*map(str, cells), flip.description + partner]
 
 
-def _report(found: "Review") -> dict[str, Any]:
-    report: dict[str, Any] = {
+def _report(found: "Review") -> dict[str, object]:
+    report: dict[str, object] = {
         "pairs": found.pairs,
         "moves": found.moves,
         "finished": found.finished,
