@@ -225,7 +225,7 @@ def check_ties(seed):
     board = (
         random_corridor(rng, players) if seed % 2 else random_board(rng, players=players, size=30)
     )
-    arena = Game(graph_of(board), "max").arena
+    arena = Game(graph_of(board), str, "max").arena
     live = np.array([rng.random() < 0.8 for _ in arena.target]) | (arena.owner != MAX)[arena.source]
     live &= ~ending.trapped(arena, live)[arena.source]
     budget = Budget(exact=True, limits=Limits(), progress=silent)

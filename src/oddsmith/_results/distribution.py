@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import islice
@@ -51,7 +50,10 @@ class Distribution(Mapping[Any, Number]):
             return weights
         checked = _checked(weights)
         exact = not any(isinstance(weight, float) for weight in checked.values())
-        return finite(checked if exact else _near_one(checked), exact=exact, method="given weights")
+        made = Weights(checked if exact else _near_one(checked), exact=exact)
+        if not exact and moments.cancels(made):
+            made = Weights({key: meant(weight) for key, weight in checked.items()}, exact=False)
+        return weighed(made, method="given weights")
 
     @property
     def exact(self) -> bool:
@@ -155,7 +157,7 @@ class Distribution(Mapping[Any, Number]):
             raise InexactError("That condition is too rare for floats. Use exact=True.", 0, 1)
         if not known:
             raise GameError("The condition passed to given() holds for no outcome. Loosen it.")
-        rests = [replace(rest, optional=True, mean=None, variance=None) for rest in weights.rests]
+        rests = [Rest(rest.weight, rest.support, optional=True) for rest in weights.rests]
         return weighed(Weights(known, rests, exact=self.exact), method=self.method)
 
     def plot(self) -> "Figure":

@@ -1,4 +1,8 @@
-"""The mean and variance of weighted outcomes, as true bounds."""
+"""The mean and variance of weighted outcomes, as true bounds.
+
+Floats have a relative error, which is harmless in a sum of positive terms and can swamp one whose
+terms cancel. So each figure is found with a bound on its rounding, and refused if that is large.
+"""
 
 import math
 import numbers
@@ -9,9 +13,22 @@ from typing import Any
 
 from oddsmith._errors import InexactError, OddsmithError
 from oddsmith._results import text
-from oddsmith._results.numbers import Number, as_float, is_finite, over_one_denominator, ratio
+from oddsmith._results.numbers import (
+    Number,
+    as_float,
+    is_finite,
+    over_one_denominator,
+    ratio,
+    square_root,
+)
 from oddsmith._results.rest import Rest, Span
 from oddsmith._results.weights import UNDERFLOW, Bounds, Weights
+
+ROUNDING = Fraction(1, 10**13)
+"""The relative error allowed for in a float that a solver found: about a thousand roundings."""
+ACCURACY = Fraction(1, 10**9)
+"""The error allowed in a float answer: this share of it, or of 1 if it is smaller."""
+_SAFE = int(ACCURACY / ROUNDING) // 10
 
 
 def mean(weights: Weights) -> Bounds:
@@ -19,18 +36,56 @@ def mean(weights: Weights) -> Bounds:
     if not all(map(is_finite, values)):
         endless = sum(value for value in values if not is_finite(value))
         return endless, endless
-    weight, centre, _ = _explored(weights, values, spread=False)
-    if not weights.rests:
-        return _answer(centre, centre, true)
+    weight, centre, error, _ = _explored(weights, values, spread=False)
     low, high = (_extreme_mean(weight, centre, weights.rests, sign) for sign in (-1, 1))
+    if (error or weights.rests) and is_finite(end := low if is_finite(low) else high):
+        middle = Fraction(end)
+        groups = [(weight, centre, error)] + [
+            (Fraction(rest.weight), Fraction(rest.mean), rest.error)
+            for rest in weights.rests
+            if rest.mean is not None
+        ]
+        # The weights total 1 whatever their errors, so those act on distances from the mean.
+        rounding = 0 if weights.whole else ROUNDING
+        error = sum((w * (e + rounding * abs(m - middle)) for w, m, e in groups if w), Fraction())
+        error /= Fraction(weights.total)
+        if error > ACCURACY and error > ACCURACY * abs(middle):
+            raise _cancelled("mean", _moved(low, -error), _moved(high, error), weights)
     return _answer(low, high, true)
+
+
+def cancels(weights: Weights) -> bool:
+    """Whether the outcomes are numbers whose mean is lost to rounding."""
+    if not weights.rests:  # Cancelling takes large outcomes of both signs.
+        numeric = [key for key in weights.known if isinstance(key, int | float | Fraction)]
+        if not any(key < -_SAFE for key in numeric) or not any(key > _SAFE for key in numeric):
+            return False
+    try:
+        mean(weights)
+    except OddsmithError as error:
+        return isinstance(error, InexactError)
+    return False
+
+
+def _moved(bound: Number, by: Fraction) -> Number:
+    return bound + by if is_finite(bound) else bound
+
+
+def _cancelled(what: str, low: Number, high: Number, weights: Weights) -> InexactError:
+    remedy = "Return integers or fractions" if weights.exact else "Use exact=True (no --float)"
+    return InexactError(
+        f"The {what} is {text.between(low, high)}: large outcomes cancel, and floats lose the "
+        f"digits that remain. {remedy}.",
+        as_float(low),
+        as_float(high),
+    )
 
 
 def variance(weights: Weights) -> Bounds:
     values, true = _numbers(weights, "variance")
     if not all(map(is_finite, values)):
         return math.nan, math.nan
-    weight, centre, spread = _explored(weights, values, spread=True)
+    weight, centre, _, spread = _explored(weights, values, spread=True)
     if not weights.rests:
         return _answer(spread, spread, true)
     groups = [(weight, centre, spread)]
@@ -45,6 +100,12 @@ def variance(weights: Weights) -> Bounds:
     weight = sum((w for w, _, _ in groups), Fraction())
     centre = sum((w * m for w, m, _ in groups), Fraction()) / (weight or 1)
     squares = sum((w * (v + (m - centre) ** 2) for w, m, v in groups), Fraction())
+    # Moving each outcome a little moves the deviation by at most the root mean square of the moves.
+    moved = sum(Fraction(rest.weight) * rest.error**2 for rest in weights.rests)
+    if moved > ACCURACY**2 * max(weight, squares):
+        deviation, error = square_root(squares / weight), square_root(moved / weight)
+        least, most = max(deviation - error, 0), math.inf if unknown else deviation + error
+        raise _cancelled("variance", 0 if unknown else least * least, most * most, weights)
     # More plays never lessen the sum of squares, and add at most their distance from this centre.
     low = squares / (weight + sum(Fraction(rest.weight) for rest in unknown))
     sure = weight + sum(Fraction(rest.weight) for rest in unknown if not rest.optional)
@@ -58,7 +119,7 @@ def variance(weights: Weights) -> Bounds:
 def unrounded_variance(weights: Weights) -> Number:
     """The variance of the explored plays, at any size. It is no truer than their weights."""
     values, _ = _numbers(weights, "variance")
-    return _explored(weights, values, spread=True)[2] if all(map(is_finite, values)) else math.nan
+    return _explored(weights, values, spread=True)[3] if all(map(is_finite, values)) else math.nan
 
 
 def _answer(low: Number, high: Number, true: bool) -> Bounds:
@@ -98,11 +159,11 @@ def _not_numbers(what: str, example: str) -> OddsmithError:
 
 def _explored(
     weights: Weights, values: Sequence[Any], *, spread: bool
-) -> tuple[Fraction, Fraction, Fraction]:
-    """The weight, mean and (if `spread`) variance of the explored plays."""
+) -> tuple[Fraction, Fraction, Fraction, Fraction]:
+    """The explored plays' weight, mean, error in that mean, and (if `spread`) variance."""
     each = list(weights.known.values())
     if not each:
-        return Fraction(), Fraction(), Fraction()
+        return Fraction(), Fraction(), Fraction(), Fraction()
     weight = Fraction(weights.add(each))
     if not weights.whole:
         rare = weights.total * UNDERFLOW
@@ -117,15 +178,21 @@ def _explored(
     tops, bottom = over_one_denominator([Fraction(v) if type(v) is float else v for v in values])
     total = sum(each)
     centre = ratio(sum(w * top for w, top in zip(each, tops)), total * bottom)
+    error = Fraction()
+    if not weights.whole:
+        distances = sum(w * abs(top - centre * bottom) for w, top in zip(each, tops))
+        error = ROUNDING * distances / (total * bottom)
     if not spread:
-        return weight, centre, Fraction()
+        return weight, centre, error, Fraction()
     square = ratio(sum(w * (top * top) for w, top in zip(each, tops)), total * bottom**2)
-    return weight, centre, square - centre**2
+    return weight, centre, error, square - centre**2
 
 
 def _in_floats(
     each: Sequence[float], values: Sequence[Any], spread: bool
-) -> tuple[Fraction, Fraction]:
+) -> tuple[Fraction, Fraction, Fraction]:
+    if len(kinds := set(map(type, values))) > 1 and float in kinds:
+        values = list(map(Fraction, values))  # Or subtracting would round the others first.
     # Measuring from the likeliest outcome keeps the digits of outcomes such as 10**18 + 1.
     origin = values[each.index(max(each))]
     gaps = [float(value - origin) for value in values]
@@ -134,7 +201,9 @@ def _in_floats(
     total = math.fsum(each)
     shift = math.fsum(w / total * gap for w, gap in zip(each, gaps))
     square = math.fsum(w / total * (gap - shift) ** 2 for w, gap in zip(each, gaps) if spread)
-    return Fraction(origin) + Fraction(shift), Fraction(square)
+    distance = math.fsum(w / total * abs(gap - shift) for w, gap in zip(each, gaps))
+    error = ROUNDING * Fraction(distance) + Fraction(abs(shift)) / 2**51
+    return Fraction(origin) + Fraction(shift), error, Fraction(square)
 
 
 def _extreme_mean(weight: Fraction, centre: Fraction, rests: Sequence[Rest], sign: int) -> Number:
@@ -143,6 +212,8 @@ def _extreme_mean(weight: Fraction, centre: Fraction, rests: Sequence[Rest], sig
     def furthest(rest: Rest) -> Number:
         return rest.ends[sign > 0] if rest.mean is None else rest.mean
 
+    if not rests:
+        return centre
     total = weight * centre
     for rest in sorted(rests, key=lambda rest: (rest.optional, -sign * furthest(rest))):
         value = furthest(rest)

@@ -83,6 +83,8 @@ class Rest:
     mean: Number | None = None
     variance: Number | None = None
     """The mean and variance among these plays alone; floats where outcomes are rounded."""
+    error: Fraction = Fraction()
+    """How far rounding may have moved their outcomes, in finding those two."""
 
     def may_hold(self, outcome: Any) -> bool:
         return self.support is None or self.support.may_hold(outcome)

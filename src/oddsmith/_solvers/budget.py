@@ -12,6 +12,8 @@ MAX_MOVES = 10_000_000
 MAX_ROWS = 3_000_000_000
 MAX_PRODUCTS = 10**12
 """Stages pushed one after another, rows moved along an edge, and products of machine numbers."""
+FEW_EDGES = 20_000
+"""A model this small is solved exactly as soon as floats are in any doubt."""
 
 
 class FloatsFail(Exception):

@@ -1,6 +1,7 @@
 """The distribution of a game in which nobody decides."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import TypeVar
@@ -12,8 +13,10 @@ from oddsmith._limits import Limits, Progress, silent
 from oddsmith._model.model import Describe, Model
 from oddsmith._model.terminals import Constant, Results
 from oddsmith._results import text
-from oddsmith._results.distribution import Distribution, deferred, finite, weighed
-from oddsmith._solvers.budget import Budget, FloatsFail
+from oddsmith._results.distribution import Distribution, deferred, weighed
+from oddsmith._results.moments import cancels
+from oddsmith._results.weights import Weights
+from oddsmith._solvers.budget import FEW_EDGES, Budget, FloatsFail
 from oddsmith._solvers.chance.flow import Flow
 from oddsmith._solvers.chance.network import Mask, Network
 from oddsmith._solvers.chance.outcomes import Outcomes
@@ -22,6 +25,7 @@ from oddsmith._solvers.chance.unroll import unrolled
 from oddsmith._solvers.components import offsets_of
 
 METHOD = "the general engine"
+_FEW_DIGITS = 500
 
 T = TypeVar("T")
 
@@ -48,31 +52,36 @@ def distribution(
     if (trapped := network.trapped()).any():
         raise _endless(network, trapped, describe, budgets[exact])
 
-    def attempt(work: Callable[[bool], T]) -> T:
+    def attempt(work: Callable[[Budget], T]) -> T:
         """`work` in the arithmetic asked for, or exactly where floats cannot be trusted."""
-        if exact:
-            return work(True)
-        try:
-            return work(False)
-        except FloatsFail:
-            pass
-        budgets[True].floats_failed = True
-        return work(True)
+        if not exact:
+            with suppress(FloatsFail):
+                return work(budgets[False])
+            budgets[True].floats_failed = True
+        return work(budgets[True])
+
+    def listed(work: Callable[[Budget], Weights]) -> Distribution:
+        weights = attempt(work)
+        # A mean that floats lose is refused when it is asked for, unless fractions are cheap.
+        if not weights.whole and len(model.target) <= FEW_EDGES and cancels(weights):
+            short = replace(limits, max_digits=min(limits.max_digits, _FEW_DIGITS))
+            with suppress(LimitError):
+                weights = work(Budget(exact=True, limits=short, progress=silent))
+        return weighed(weights, method=METHOD)
 
     if not network.unbounded:
         outcomes = Outcomes(network, model.terminals, results)
-        weights = attempt(lambda exactly: _weights(network, outcomes, budgets[exactly]))
-        return finite(weights, exact=exact, method=METHOD)
+        return listed(lambda budget: Weights(_weights(network, outcomes, budget), exact=exact))
 
     shapes = shapes_from_start(network, results)
-    game = cache(lambda exactly: Unbounded(network, shapes, results, budgets[exactly], exact=exact))
+    game = cache(lambda budget: Unbounded(network, shapes, results, budget, exact=exact))
 
     def listing() -> Distribution:
-        return weighed(attempt(lambda exactly: game(exactly).listing()), method=METHOD)
+        return listed(lambda budget: game(budget).listing())
 
-    if not game(exact).has_formulas:
+    if not game(budgets[exact]).has_formulas:
         return listing()
-    mean = attempt(lambda exactly: game(exactly).mean())
+    mean = attempt(lambda budget: game(budget).mean())
     for budget in budgets.values():  # The caller's display is gone before the rest is asked for.
         budget.progress = silent
     return deferred(
@@ -80,7 +89,7 @@ def distribution(
         exact=exact,
         method=METHOD,
         mean=lambda: mean,
-        variance=lambda: attempt(lambda exactly: game(exactly).variance()),
+        variance=lambda: attempt(lambda budget: game(budget).variance()),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith._model.terminals import Exact
+from oddsmith._results.moments import ROUNDING
 from oddsmith._results.numbers import Number
 from oddsmith._solvers.budget import Budget, FloatsFail
 from oddsmith._solvers.chance.mass import Array, Mass
@@ -45,6 +46,7 @@ class Moments:
         if equations.exact:
             self._chance = in_play.values * numbers([Fraction(1, in_play.denominator)], exact=True)
         self._firsts: dict[tuple[int, ...], Array] = {}
+        self._unsigned: dict[tuple[int, ...], Array] = {}
         self._spreads: dict[tuple[int, ...], Array] = {}
 
     def probability(self, ending: int) -> Number:
@@ -54,6 +56,15 @@ class Moments:
         """Of `sum(slopes * tallies)`, among the plays that stop at `ending`."""
         multipliers, unit = form(self._network, slopes)
         return unit * Fraction(_plain(self._first(multipliers)[ending] / self._divisor[ending]))
+
+    def error(self, ending: int, slopes: Sequence[Exact]) -> Fraction:
+        """How far rounding may have moved that sum: a share of its terms without their signs."""
+        if self._equations.exact:
+            return Fraction()
+        multipliers, unit = form(self._network, slopes)
+        self._first(multipliers)
+        terms = self._unsigned[tuple(multipliers)][ending] / self._divisor[ending]
+        return ROUNDING * unit * Fraction(terms)
 
     def variance(self, ending: int, slopes: Sequence[Exact]) -> Fraction:
         multipliers, unit = form(self._network, slopes)
@@ -99,11 +110,13 @@ class Moments:
             start, step = self._totals(multipliers)
             first = self._weighted(start, step)
             both = np.append(start, step)
-            if not self._equations.exact and both.min() < 0 < both.max():
-                ends = self._network.is_ending
-                terms = self._weighted(abs(start), abs(step))[ends]
-                if (terms > _CANCELLATION * (abs(first) + self._visits)[ends]).any():
+            if not self._equations.exact:
+                mixed = both.min() < 0 < both.max()
+                terms = self._weighted(abs(start), abs(step)) if mixed else abs(first)
+                lost = terms > _CANCELLATION * (abs(first) + self._visits)
+                if lost[self._network.is_ending].any():
                     raise FloatsFail
+                self._unsigned[key] = terms
             self._firsts[key] = first
         return self._firsts[key]
 

@@ -5,13 +5,15 @@ those is then solved for each ending, and the ending's formula says what they ca
 """
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from oddsmith._errors import InexactError
 from oddsmith._model.terminals import (
     DISCARDED,
     Affine,
@@ -25,8 +27,8 @@ from oddsmith._model.terminals import (
 from oddsmith._results import moments as summary
 from oddsmith._results.numbers import Number, as_float, is_finite
 from oddsmith._results.rest import Only, Rest, Span, Support, Tuples
-from oddsmith._results.weights import Weights
-from oddsmith._solvers.budget import MAX_BYTES, Budget
+from oddsmith._results.weights import Bounds, Weights
+from oddsmith._solvers.budget import MAX_BYTES, Budget, FloatsFail
 from oddsmith._solvers.chance.flow import Flow
 from oddsmith._solvers.chance.mass import Mass
 from oddsmith._solvers.chance.moments import Equations, Moments
@@ -97,10 +99,10 @@ class Unbounded:
         )
 
     def mean(self) -> Number:
-        return summary.mean(self._by_formula(order=1))[0]
+        return self._by_formula(summary.mean, order=1)
 
     def variance(self) -> Number:
-        return summary.variance(self._by_formula(order=2))[0]
+        return self._by_formula(summary.variance, order=2)
 
     def listing(self) -> Weights:
         network, budget = self._network, self._budget
@@ -162,8 +164,13 @@ class Unbounded:
     def _from_start(self) -> Moments:
         return Moments(self._equations, self._start)
 
-    def _by_formula(self, order: int) -> Weights:
-        return self._weights({}, 1, self._shapes, self._from_start, None, order)
+    def _by_formula(self, figure: Callable[[Weights], Bounds], order: int) -> Number:
+        try:
+            return figure(self._weights({}, 1, self._shapes, self._from_start, None, order))[0]
+        except InexactError:
+            if self._budget.exact:
+                raise
+            raise FloatsFail from None
 
     def _ahead(self, in_play: Mass) -> list[int]:
         network = self._network
@@ -201,13 +208,9 @@ class Unbounded:
             support = (
                 None if shape is None or ranges is None else self._support(node, shape, ranges)
             )
-            found: list[Number] = []
+            rest = Rest(weight, support, optional=shape is None)
             if isinstance(shape, Affine) and order:
-                found.append(shape.offset + moments.mean(node, shape.slopes))
-                if order > 1:
-                    found.append(moments.variance(node, shape.slopes))
-                if shape.kind is float:
-                    found = [as_float(each) for each in found]
+                rest = _with_moments(rest, node, shape, moments, order)
             if (
                 isinstance(shape, Affine)
                 and isinstance(support, Span)
@@ -216,7 +219,7 @@ class Unbounded:
                 only = shape.kind(support.low)
                 known[only] = known.get(only, 0) + weight
             else:
-                rests.append(Rest(weight, support, shape is None, *found))
+                rests.append(rest)
         sure = sum(rest.weight for rest in rests if not rest.optional)
         if not known and not sure and rests:
             raise self._budget.refusal(
@@ -243,6 +246,16 @@ class Unbounded:
         if shape.kind is int and stride.denominator > 1:
             return Span(low, high, 0, 1)
         return Span(low, high, shape.offset, stride)
+
+
+def _with_moments(rest: Rest, node: int, shape: Affine, moments: Moments, order: int) -> Rest:
+    mean = shape.offset + moments.mean(node, shape.slopes)
+    variance = moments.variance(node, shape.slopes) if order > 1 else None
+    error = moments.error(node, shape.slopes)
+    if shape.kind is not float:
+        return replace(rest, mean=mean, variance=variance, error=error)
+    error += abs(mean) / 2**53
+    return replace(rest, mean=as_float(mean), variance=variance, error=error)
 
 
 def _is_number(ending: Terminal) -> bool:

@@ -6,8 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from oddsmith._results.moments import ACCURACY
 from oddsmith._results.numbers import as_float
-from oddsmith._solvers.budget import Budget, FloatsFail
+from oddsmith._solvers.budget import FEW_EDGES, Budget, FloatsFail
 from oddsmith._solvers.components import Ints, offsets_of
 from oddsmith._solvers.decisions import exactly
 from oddsmith._solvers.decisions.arena import CHANCE, Arena, Floats, Values
@@ -19,15 +20,19 @@ _BLOCK_EDGES = 8_000
 _BLOCK_LEVELS = 48
 _LARGEST = 1e250
 _CRUDE_ERROR = 1e-11
+_USELESS_ERROR = 1e-6
 
 
 def solve(arena: Arena, choice: Ints, budget: Budget, *, stalls: bool) -> Values:
     """The values, starting from a `choice` with which MAX ends the game.
 
     A block whose accuracy cannot be proved is solved exactly. Raises `FloatsFail` if the game's
-    own numbers are beyond floats.
+    own numbers are beyond floats, or cancel so far that the bound on the error is of no use.
     """
     run = _Run(arena, choice, budget, stalls=stalls, proving=True)
+    doubt = run.table.error / np.maximum(abs(run.table.value), 1)
+    if doubt[0] > _USELESS_ERROR or (len(arena.target) <= FEW_EDGES and doubt.max() > ACCURACY):
+        raise FloatsFail
     return Values(run.table.value, run.table.error, run.tied, run.pumps)
 
 
