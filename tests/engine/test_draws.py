@@ -71,8 +71,8 @@ def test_a_float_means_what_was_meant(written, meant):
     assert odds(lambda rng: rng.random() < written)[True] == meant
 
 
-def test_any_other_float_is_binary_with_a_warning():
-    chance = math.pi / 1e7
+@pytest.mark.parametrize("chance", [math.pi / 1e7, math.pi / 4, 1 - 2**-45])
+def test_any_other_float_is_binary_with_a_warning(chance):
     with pytest.warns(UserWarning, match=r"test_draws.py line \d+"):
         assert odds(lambda rng: rng.random() < chance)[True] == Fraction(chance)
 

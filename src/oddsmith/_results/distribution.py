@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 from oddsmith._errors import GameError, InexactError, LimitError, OddsmithError
 from oddsmith._results import moments, text
 from oddsmith._results.arguments import require_function, unwrapped
-from oddsmith._results.numbers import Number, as_float, is_finite, meant, square_root
+from oddsmith._results.numbers import Number, as_float, is_finite, square_root
 from oddsmith._results.rest import Rest, Span
 from oddsmith._results.views import View, view
 from oddsmith._results.weights import TOLERANCE, UNDERFLOW, Bounds, Weights, inexact
+from oddsmith._rules.floats import meant
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -112,7 +113,7 @@ class Distribution(Mapping[Any, Number]):
             raise OddsmithError(
                 f"A quantile needs a number from 0 to 1, such as 0.95, not {text.literal(q)}."
             )
-        return self._weights.quantile(Fraction(meant(q)))
+        return self._weights.quantile(meant(q))
 
     def cdf(self, x: Any) -> Number:
         """The probability of an outcome of `x` or less."""

@@ -83,8 +83,8 @@ def square_root(value: Number) -> float:
     return as_float(Fraction(math.sqrt(value / Fraction(4) ** half)) * Fraction(2) ** half)
 
 
-def meant(value: Number) -> Number:
-    """What a person means by a float in a query: 0.1 is a tenth, and `5 / 6` five sixths."""
+def as_typed(value: Number) -> Number:
+    """A float that stands for an outcome, not a chance: the simplest number that rounds to it."""
     if not isinstance(value, float) or not math.isfinite(value):
         return value
     typed = Fraction(repr(float(value)))

@@ -14,7 +14,7 @@ from typing import Any
 
 from oddsmith._errors import InexactError, OddsmithError
 from oddsmith._results import text
-from oddsmith._results.numbers import Number, is_finite, meant, over_one_denominator, ratio
+from oddsmith._results.numbers import Number, as_typed, is_finite, over_one_denominator, ratio
 from oddsmith._results.rest import Rest
 
 Bounds = tuple[Number, Number]
@@ -111,7 +111,7 @@ class Weights:
         return self.share(self.add(unlisted + [rest.weight for rest in self.rests]))
 
     def at_most(self, x: Any) -> Bounds:
-        exact = meant(x)
+        exact = as_typed(x)
         try:
             weight = self.add(
                 weight

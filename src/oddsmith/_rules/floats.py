@@ -1,4 +1,4 @@
-"""What a float means when it stands for a chance, a weight or a value in a query."""
+"""What a float means when it stands for a chance or a weight."""
 
 import math
 from collections.abc import Callable

@@ -5,26 +5,15 @@ import numbers
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from oddsmith._errors import GameError
 from oddsmith._explore.playing.play import Play
+from oddsmith._rules.floats import meant
 
 _INT = frozenset({int})
-
-
-@lru_cache(maxsize=4096)
-def meant(number: float) -> Fraction | None:
-    """A short decimal as written, or a simple fraction that is within rounding; otherwise None."""
-    written = Decimal(repr(number))
-    if len(written.normalize().as_tuple().digits) <= 12:
-        return Fraction(written)
-    binary = Fraction(number)
-    simple = binary.limit_denominator(10**6)
-    return simple if abs(simple - binary) <= abs(binary) / 10**12 else None
 
 
 class Weights:
@@ -39,17 +28,14 @@ class Weights:
             isinstance(number, Fraction) or math.isfinite(number)
         ):
             self._play.refuse(GameError, f"{role} must be a finite number, not {number!r}.")
-        if isinstance(number, Fraction | Decimal):
-            return Fraction(number)
-        value = float(str(number)) if isinstance(number, np.floating) else float(number)
-        simple = meant(value)
-        if simple is None:
-            self._play.warn(
-                f"At {self._play.here()}, the chance {value!r} is neither a short decimal nor a "
-                "simple fraction, so its binary value is used. Write it as a Fraction if another "
-                "number is meant."
-            )
-        return Fraction(value) if simple is None else simple
+        return meant(number, self._inexact)
+
+    def _inexact(self, value: float) -> None:
+        self._play.warn(
+            f"At {self._play.here()}, the chance {value!r} is neither a short decimal nor a "
+            "simple fraction, so its binary value is used. Write it as a Fraction if another "
+            "number is meant."
+        )
 
     def whole(self, given: Iterable[Any], cumulative: bool = False) -> tuple[int, ...]:
         """Whole numbers in the same proportions as the weights."""
