@@ -1,0 +1,46 @@
+"""Where the draws of each thread go."""
+
+import random
+import threading
+from typing import NoReturn, Protocol
+
+from oddsmith._host.undo import Undo, reversible
+
+
+class Source(Protocol):
+    """Answers the draws that a thread makes from any generator."""
+
+    @property
+    def python(self) -> random.Random:
+        """Takes the draws of the `random` module, and of every ordinary `random.Random`."""
+
+    @property
+    def numpy_legacy(self) -> object:
+        """Takes the draws of `np.random` and `RandomState`. A missing method is unanswerable."""
+
+    @property
+    def numpy_generator(self) -> object:
+        """Takes the draws of `Generator`. A missing method is unanswerable."""
+
+    def seeded(self, private: bool) -> None:
+        """Hear that a seed other than None was given to a global or a private generator."""
+
+    def unanswerable(self, what: str) -> NoReturn:
+        """Refuse randomness that cannot be passed on. `what` completes "The rules use ..."."""
+
+
+class _Current(threading.local):
+    source: Source | None = None
+
+
+current = _Current()
+
+
+def current_source() -> Source | None:
+    return current.source
+
+
+@reversible
+def drawing_from(undo: Undo, source: Source | None) -> None:
+    """Send this thread's intercepted draws to `source`, or with None to the real generators."""
+    undo.set(current, "source", source)
