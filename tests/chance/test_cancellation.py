@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 import pytest
-from chance.graphs import Rule, counted, solved, table
+from chance.models import Rule, counted, solved, table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -5,7 +5,7 @@ import math
 from fractions import Fraction
 
 import pytest
-from chance.graphs import COUNT, Rule, amnesia, build, counted, haddad_monmege, solved, table
+from chance.models import COUNT, Rule, amnesia, build, counted, haddad_monmege, solved, table
 from known_games import ANSWERS, selective_amnesia
 
 from oddsmith import GameError, LimitError

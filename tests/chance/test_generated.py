@@ -4,14 +4,14 @@ from fractions import Fraction
 from unittest import mock
 
 import pytest
-from chance.graphs import Rule, build, counted, slowly, solved
+from chance.models import Rule, build, counted, slowly, solved
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oddsmith import GameError
 from oddsmith._model.clocks import Place
 from oddsmith._model.terminals import DISCARDED, Affine, Constant
-from oddsmith._solvers.chance import packing
+from oddsmith._solvers.chance import kronecker
 
 SMALL = [0, 0, 1, 1, -1, 2]
 AWKWARD = [0, 1, -3, 1_000_000, Fraction(1, 3), Fraction(-5, 2), 2**70]
@@ -69,7 +69,7 @@ def test_cycles_whose_steps_cancel(rng):
     agree(build((0, 0), moves, tallies=tallies))
 
 
-@pytest.mark.parametrize("most_bits", [packing._MOST_BITS, 2_000])
+@pytest.mark.parametrize("most_bits", [kronecker._MOST_BITS, 2_000])
 @settings(max_examples=40)
 @given(rng=st.randoms(use_true_random=True))
 def test_one_tally_and_no_cycles_whether_or_not_it_can_be_packed(most_bits, rng):
@@ -85,7 +85,7 @@ def test_one_tally_and_no_cycles_whether_or_not_it_can_be_packed(most_bits, rng)
         ]
         return onward + [(1, at, 0)] * rng.randint(0, 1)
 
-    with mock.patch.object(packing, "_MOST_BITS", most_bits):
+    with mock.patch.object(kronecker, "_MOST_BITS", most_bits):
         agree(build(0, moves, tallies=1))
 
 

@@ -4,7 +4,7 @@ import pickle
 from fractions import Fraction
 
 import pytest
-from chance.graphs import Rule, solved, tosses
+from chance.models import Rule, solved, tosses
 
 from oddsmith import odds, solve
 from oddsmith._limits import Limits, silent

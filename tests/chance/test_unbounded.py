@@ -6,7 +6,7 @@ from collections import defaultdict
 from fractions import Fraction
 
 import pytest
-from chance.graphs import COUNT, Rule, build, haddad_monmege, solved, table, tosses
+from chance.models import COUNT, Rule, build, haddad_monmege, solved, table, tosses
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -39,7 +39,7 @@ def choose(sees, *edges, player=0):
     return Node(tuple((Fraction(1), reward, to) for to, reward in pairs), (player, sees))
 
 
-def graph_of(board):
+def model_of(board):
     edges = [edge for node in board for edge in node.edges]
     weights = {p: i for i, p in enumerate(dict.fromkeys(p for p, _, _ in edges))}
     steps = {r: i for i, r in enumerate(dict.fromkeys([0, *(r for _, r, _ in edges)]))}
@@ -69,7 +69,7 @@ def graph_of(board):
 
 def solved(board, goal="max", exact=True, **limits):
     return best_play(
-        graph_of(board),
+        model_of(board),
         describe="node {}".format,
         goal=goal,
         exact=exact,

@@ -7,7 +7,7 @@ import pytest
 from decisions.boards import choose, draw, end, mean, playing, solved, strategy_of
 
 from oddsmith import GameError, LimitError, UnsupportedError
-from oddsmith._solvers.decisions import cycles, exactly
+from oddsmith._solvers.decisions import cycles, policy_iteration
 
 both = pytest.mark.parametrize("exact", [True, False])
 
@@ -120,7 +120,7 @@ def test_closely_linked_states_need_no_exact_arithmetic(monkeypatch, large):
     board.append(end(0))
     truth = solved(board).value
     monkeypatch.setattr(cycles, "_LARGE_COMPONENT", large)
-    monkeypatch.setattr(exactly, "solve", None)
+    monkeypatch.setattr(policy_iteration, "solve", None)
     assert bounded(solved(board, exact=False), truth, within=1e-11)
 
 

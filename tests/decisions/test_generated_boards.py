@@ -22,7 +22,7 @@ from decisions.boards import (
 )
 
 from oddsmith import GameError, UnsupportedError
-from oddsmith._solvers.decisions import cycles, floats, guarantee
+from oddsmith._solvers.decisions import cycles, floats, maximin
 
 GOALS = {"max": 1, "min": -1}
 
@@ -32,7 +32,7 @@ def seeds(request, monkeypatch):
     """Small boards are also sent down the paths that are kept for large ones."""
     if request.param == "as shipped":
         return range(90)
-    monkeypatch.setattr(guarantee, "_GUESS_FROM", 1)
+    monkeypatch.setattr(maximin, "_GUESS_FROM", 1)
     monkeypatch.setattr(floats, "_BLOCK_LEVELS", 1)
     monkeypatch.setattr(cycles, "_SWEEPS", 0)
     return range(90, 140)

@@ -5,12 +5,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from decisions.boards import choose, draw, end, graph_of, random_board, solved, strategy_of
+from decisions.boards import choose, draw, end, model_of, random_board, solved, strategy_of
 
 from oddsmith import GameError, LimitError, odds, solve
 from oddsmith._limits import Limits, silent
 from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.decisions import cycles, ending, exactly, guarantee, passes, ties
+from oddsmith._solvers.decisions import cycles, maximin, policy_iteration, termination, ties
 from oddsmith._solvers.decisions.arena import MAX, MIN
 from oddsmith._solvers.decisions.game import Game
 
@@ -148,7 +148,7 @@ def test_a_game_that_needs_a_pass_for_each_state_is_refused_until_the_limit_is_r
 
 @both_ways
 def test_strategy_iteration_is_held_to_the_limit_on_passes(monkeypatch, exact):
-    monkeypatch.setattr(passes, "_ALWAYS", 2)
+    monkeypatch.setattr("oddsmith._solvers.budget._LEAST_PASSES", 2)
     with pytest.raises(LimitError, match="Finding best play goes over the same"):
         solve(corridor, {"length": 50}, exact=exact, max_states=60)
 
@@ -177,14 +177,14 @@ def test_leaps_change_no_value_and_no_strategy(monkeypatch, players):
     for seed in range(25):
         board = random_corridor(random.Random(seed), players)
         with monkeypatch.context() as patch:
-            patch.setattr(guarantee, "_GUESS_FROM", 10**9)
+            patch.setattr(maximin, "_GUESS_FROM", 10**9)
             try:
                 plain = solved(board)
             except GameError:
                 continue
-            patch.setattr(guarantee, "_GUESS_FROM", 1)
+            patch.setattr(maximin, "_GUESS_FROM", 1)
             patch.setattr(cycles, "_ROUNDS_TO_A_LEAP", 1)
-            patch.setattr(exactly, "_LARGE_CYCLE", 1)
+            patch.setattr(policy_iteration, "_LARGE_CYCLE", 1)
             for exact in (True, False):
                 leaping = solved(board, exact=exact)
                 assert is_near(leaping, plain.value)
@@ -195,9 +195,9 @@ def test_leaps_change_no_value_and_no_strategy(monkeypatch, players):
 
 def opening_every_loop_afresh(arena, live):
     """Opens loops at their nearest nodes, with a search of the whole arena after each change."""
-    distance = ending.distance_out(arena, live, arena.owner == MIN)
+    distance = termination.exit_rank(arena, live, arena.owner == MIN)
     live = live.copy()
-    while loops := ending.loops(
+    while loops := termination.end_components(
         arena, live & arena.following(arena.first(live), arena.owner == MAX)
     ):
         for loop in loops:
@@ -206,7 +206,7 @@ def opening_every_loop_afresh(arena, live):
 
 
 def ends(arena, live, choice):
-    caught = ending.trapped(arena, live & arena.following(choice, arena.owner == MAX))
+    caught = termination.trap(arena, live & arena.following(choice, arena.owner == MAX))
     return not (caught & arena.having(live)).any()
 
 
@@ -225,9 +225,9 @@ def check_ties(seed):
     board = (
         random_corridor(rng, players) if seed % 2 else random_board(rng, players=players, size=30)
     )
-    arena = Game(graph_of(board), str, "max").arena
+    arena = Game(model_of(board), str, "max").arena
     live = np.array([rng.random() < 0.8 for _ in arena.target]) | (arena.owner != MAX)[arena.source]
-    live &= ~ending.trapped(arena, live)[arena.source]
+    live &= ~termination.trap(arena, live)[arena.source]
     budget = Budget(exact=True, limits=Limits(), progress=silent)
     expected = opening_every_loop_afresh(arena, live)
     found = ties.earliest(arena, live, budget)

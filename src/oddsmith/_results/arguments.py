@@ -1,14 +1,16 @@
 """What the queries of `Distribution` and `Sample` do to their arguments."""
 
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from oddsmith._errors import OddsmithError
 from oddsmith._results import text
 
+T = TypeVar("T")
 
-def unwrapped(value: Any) -> Any:
+
+def unwrapped(value: T) -> T:
     """A NumPy scalar as Python's own value, and anything else as it is."""
     return value.item() if isinstance(value, np.generic) else value
 

@@ -5,10 +5,15 @@ import numbers
 from collections.abc import Collection
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from flint import fmpq, fmpz
 
 Number = Fraction | float
 """An answer: a `Fraction` is always the true value."""
+Weight = int | Fraction | float
+"""A probability times some scale."""
 
 # Python's gcd and division are quadratic. Past this size FLINT repays its import and conversions.
 _LONG_BITS = 2_000
@@ -25,9 +30,14 @@ class _Reduced:
 numbers.Rational.register(_Reduced)
 
 
-def reduced(numerator: int, denominator: int) -> Fraction:
-    """The fraction of two integers already in lowest terms, the second positive."""
-    return Fraction(_Reduced(numerator, denominator))  # type: ignore[call-overload,no-any-return]
+def fraction(number: "fmpq") -> Fraction:
+    """One of FLINT's rationals as one of Python's."""
+    return Fraction(_Reduced(int(number.p), int(number.q)))  # type: ignore[call-overload,no-any-return]
+
+
+def plain(number: "float | fmpq") -> Number:
+    """A solver's number as an answer."""
+    return float(number) if isinstance(number, float) else fraction(number)
 
 
 def ratio(numerator: int, denominator: int) -> Fraction:
@@ -36,8 +46,7 @@ def ratio(numerator: int, denominator: int) -> Fraction:
         return Fraction(numerator, denominator)
     from flint import fmpq
 
-    value = fmpq(numerator, denominator)
-    return reduced(int(value.p), int(value.q))
+    return fraction(fmpq(numerator, denominator))
 
 
 def over_one_denominator(values: Collection[int | Fraction]) -> tuple[list[int], int]:
@@ -52,7 +61,7 @@ def over_one_denominator(values: Collection[int | Fraction]) -> tuple[list[int],
     return [int(factors[value.denominator] * value.numerator) for value in values], int(long)
 
 
-def long_lcm(integers: Collection[int]) -> Any:
+def long_lcm(integers: Collection[int]) -> "fmpz":
     """The least common multiple, as one of FLINT's integers."""
     from flint import fmpz
 

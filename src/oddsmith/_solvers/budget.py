@@ -14,6 +14,10 @@ MAX_PRODUCTS = 10**12
 """Stages pushed one after another, rows moved along an edge, and products of machine numbers."""
 FEW_EDGES = 20_000
 """A model this small is solved exactly as soon as floats are in any doubt."""
+_LEAST_PASSES = 100
+"""The passes that a game of any size may take."""
+_VISITS_A_STATE = 2
+"""A smaller game may take more: this many visits for each state that `max_states` allows."""
 
 
 class FloatsFail(Exception):
@@ -86,3 +90,24 @@ class Budget:
             return f"Use floats (--float, or exact=False), {way}, or simulate."
         why = "Floats would lose this answer's digits, so" if self.floats_failed else "You can"
         return f"{why} {way}, or simulate."
+
+
+class Passes:
+    """Limits an iterative method's visits to `size` states. Most games need a few to each."""
+
+    def __init__(
+        self, budget: Budget, size: int, doing: str, remedy: str = "Make the game smaller"
+    ) -> None:
+        self._budget, self._size, self._doing, self._remedy = budget, size, doing, remedy
+        self._limit = max(_LEAST_PASSES * size, _VISITS_A_STATE * budget.limits.max_states)
+        self._visits = 0
+
+    def charge(self, visits: int) -> None:
+        self._visits += visits
+        if self._visits > self._limit:
+            raise LimitError(
+                f"{self._doing} goes over the same {self._size:,} choices and draws too often, "
+                f"and passed the limit of {self._limit:,} visits in all. {self._remedy}, or raise "
+                "the limit (--max-states, or max_states=)."
+            )
+        self._budget.report(self._doing, self._visits)

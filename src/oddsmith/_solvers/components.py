@@ -1,12 +1,21 @@
 """The order in which a directed graph can be solved. Edges are arrays of sources and targets."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.integer[Any]]
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
+Ints = NDArray[np.integer]
+Floats = NDArray[np.floating]
+Mask = NDArray[np.bool_]
+Numbers = NDArray[Any]
+"""Machine numbers, or objects (long integers, FLINT's rationals) where the arithmetic is exact."""
+
+NEVER = 2**31 - 1
+_SORT_UP_TO = 100_000
 # With fewer edges than this in a level, NumPy's overhead outweighs a plain loop.
 _THIN = 64
 
@@ -30,7 +39,7 @@ def strong_components(size: int, source: Ints, target: Ints) -> tuple[Ints, Ints
     return label, level[label]
 
 
-def reachable(size: int, source: Ints, target: Ints, starts: Ints) -> NDArray[np.bool_]:
+def reachable(size: int, source: Ints, target: Ints, starts: Ints) -> Mask:
     """Which nodes some path from `starts` leads to. Swap the edges' ends to search backwards."""
     from scipy.sparse.csgraph import breadth_first_order
 
@@ -42,7 +51,7 @@ def reachable(size: int, source: Ints, target: Ints, starts: Ints) -> NDArray[np
     return found[:size]
 
 
-def adjacency(size: int, source: Ints, target: Ints) -> Any:
+def adjacency(size: int, source: Ints, target: Ints) -> "csr_array":
     from scipy.sparse import csr_array
 
     ends = source.astype(np.int32), target.astype(np.int32)
@@ -66,29 +75,54 @@ def runs(starts: Ints, lengths: Ints) -> Ints:
     return result
 
 
+def rounds(source: Ints, target: Ints, needed: Ints, starts: Mask) -> Ints:
+    """The round in which each node has had `needed` edges arrive from earlier rounds, or `NEVER`.
+
+    `starts` form round 0, and `needed` is used up. With every edge needed this is Kahn's
+    topological sort, and with the edges reversed it is the attractor of a game.
+    """
+    after, offsets = _successors(len(needed), source, target)
+    found = np.full(len(needed), NEVER, dtype=np.int32)
+    frontier: Ints | list[int] = np.flatnonzero(starts)
+    mark = np.empty(len(needed), dtype=np.int64)
+    at, to, needs, founds = offsets.data, after.data, needed.data, found.data
+    found[frontier] = depth = 0
+    while len(frontier):
+        depth += 1
+        if len(frontier) < _THIN and sum(at[node + 1] - at[node] for node in frontier) < _THIN:
+            latest, frontier = frontier, []
+            for node in latest:
+                for following in to[at[node] : at[node + 1]]:
+                    needs[following] -= 1
+                    if needs[following] <= 0 and founds[following] == NEVER:
+                        founds[following] = depth
+                        frontier.append(following)
+        else:
+            wide = np.asarray(frontier)
+            nodes = after[runs(offsets[wide], offsets[wide + 1] - offsets[wide])]
+            np.subtract.at(needed, nodes, 1)
+            nodes = nodes[(needed[nodes] <= 0) & (found[nodes] == NEVER)]
+            mark[nodes] = places = np.arange(len(nodes))
+            frontier = nodes[mark[nodes] == places]  # Each node once, without sorting.
+            found[frontier] = depth
+    return found
+
+
+def _successors(size: int, source: Ints, target: Ints) -> tuple[Ints, Ints]:
+    """The targets grouped by source, and the offsets of the groups."""
+    if len(source) <= _SORT_UP_TO or (source[1:] >= source[:-1]).all():
+        order, offsets = grouped(size, source)
+        return target[order], offsets
+    from scipy.sparse import csr_array
+
+    # Each edge has a column of its own, so that parallel edges are not added together.
+    ends = source.astype(np.int32), np.arange(len(source), dtype=np.int32)
+    matrix = csr_array((target, ends), shape=(size, len(source)))
+    return matrix.data, matrix.indptr
+
+
 def _levels(size: int, source: Ints, target: Ints) -> Ints | None:
     """The length of the longest path to each node, or None if there is a cycle."""
-    order, offsets = grouped(size, source)
-    target = target[order].astype(np.int64)
-    waiting = np.bincount(target, minlength=size)
-    level = np.full(size, -1)
-    at, to, waits, levels = offsets.data, target.data, waiting.data, level.data
-    ready: list[int] = np.flatnonzero(waiting == 0).tolist()
-    depth = 0
-    while ready:
-        nodes, ready = ready, []
-        if len(nodes) < _THIN and sum(at[node + 1] - at[node] for node in nodes) < _THIN:
-            for node in nodes:
-                levels[node] = depth
-                for following in to[at[node] : at[node + 1]]:
-                    waits[following] -= 1
-                    if not waits[following]:
-                        ready.append(following)
-        else:
-            wide = np.array(nodes)
-            level[wide] = depth
-            reached = target[runs(offsets[wide], offsets[wide + 1] - offsets[wide])]
-            np.subtract.at(waiting, reached, 1)
-            ready = list(set(reached[waiting[reached] == 0].tolist()))
-        depth += 1
-    return None if (level < 0).any() else level
+    needed = np.bincount(target, minlength=size)
+    level = rounds(source, target, needed, needed == 0)
+    return None if (level == NEVER).any() else level.astype(np.int64)

@@ -1,24 +1,25 @@
 """Direct solutions of the linear systems of an absorbing Markov chain, exactly or in floats.
 
-Numbers are FLINT's `fmpq` when `budget.exact`, and floats otherwise. A node's `leak` is its chance
-of leaving the chain. It is passed in rather than found as one minus the rest, because subtraction
-is what loses a rare exit in floats (Grassmann, Taksar and Heyman, 1985). Every node must be able
-to reach a leak.
+Numbers are FLINT's `fmpq` when `budget.exact`, and floats otherwise. A node's exit probability is
+its chance of leaving the chain. It is passed in rather than found as one minus the rest, because
+subtraction is what loses a rare exit in floats (Grassmann, Taksar and Heyman, 1985). Every node
+must be able to reach an exit.
 """
 
 import heapq
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
-from oddsmith._results.numbers import reduced
 from oddsmith._solvers.budget import Budget, FloatsFail
-from oddsmith._solvers.components import Ints, grouped, strong_components
+from oddsmith._solvers.components import Ints, Numbers, grouped, strong_components
 
-Numbers = NDArray[Any]
+if TYPE_CHECKING:
+    from flint import fmpq, fmpq_mat
+
+Scalar = TypeVar("Scalar", float, "fmpq")
 
 MAX_DENSE_EXACT = 2_500
 MAX_DENSE_FLOAT = 5_000
@@ -39,22 +40,17 @@ def numbers(values: Sequence[Fraction | int], *, exact: bool) -> Numbers:
     return np.array([fmpq(value.numerator, value.denominator) for value in values], dtype=object)
 
 
-def fraction(number: Any) -> Fraction:
-    """One of FLINT's rationals as one of Python's."""
-    return reduced(int(number.p), int(number.q))
-
-
 class Chain:
     """A whole chain, solved one strongly connected component at a time."""
 
     def __init__(
-        self, source: Ints, target: Ints, weight: Numbers, leak: Numbers, budget: Budget
+        self, source: Ints, target: Ints, weight: Numbers, exit_prob: Numbers, budget: Budget
     ) -> None:
-        size = len(leak)
+        size = len(exit_prob)
         label, level = strong_components(size, source, target)
         self._budget = budget
-        self._dtype = leak.dtype
-        self.cycles = Cycles(label, source, target, weight, leak, budget)
+        self._dtype = exit_prob.dtype
+        self.cycles = Cycles(label, source, target, weight, exit_prob, budget)
         self._order = np.lexsort((label, level))
         leaves = np.flatnonzero(label[source] != label[target])
         order, self._offsets = grouped(size, source[leaves])
@@ -95,7 +91,7 @@ class Cycles:
         source: Ints,
         target: Ints,
         weight: Numbers,
-        leak: Numbers,
+        exit_prob: Numbers,
         budget: Budget,
     ) -> None:
         size = len(label)
@@ -108,8 +104,8 @@ class Cycles:
         """Each node's position among the members of its component."""
         self.rank[self._nodes] = np.arange(size) - self._starts[label[self._nodes]]
         leaving = self.cyclic[source] & ~inner
-        self._leak = leak.copy()
-        np.add.at(self._leak, source[leaving], weight[leaving])
+        self._exit_prob = exit_prob.copy()
+        np.add.at(self._exit_prob, source[leaving], weight[leaving])
         order, self._offsets = grouped(size, label[source[inner]])
         edges = np.flatnonzero(inner)[order]
         self._edges = self.rank[source[edges]], self.rank[target[edges]], weight[edges]
@@ -123,8 +119,8 @@ class Cycles:
         if label not in self._solved:
             edges = slice(self._offsets[label], self._offsets[label + 1])
             source, target, weight = (part[edges] for part in self._edges)
-            leak = self._leak[self.members(label)]
-            self._solved[label] = Cycle(source, target, weight, leak, self._budget)
+            exit_prob = self._exit_prob[self.members(label)]
+            self._solved[label] = Cycle(source, target, weight, exit_prob, self._budget)
         return self._solved[label]
 
 
@@ -132,16 +128,16 @@ class Cycle:
     """One strongly connected component. A right-hand side has a row for each node."""
 
     def __init__(
-        self, source: Ints, target: Ints, weight: Numbers, leak: Numbers, budget: Budget
+        self, source: Ints, target: Ints, weight: Numbers, exit_prob: Numbers, budget: Budget
     ) -> None:
-        self._system = source, target, weight, leak, budget
+        self._system = source, target, weight, exit_prob, budget
         self._budget = budget
-        self._elimination: _Elimination | None = None
+        self._elimination: _Elimination[float] | _Elimination[fmpq] | None = None
         self._lu = None
-        if not budget.exact and len(leak) >= _SPARSE_LU_FROM:
+        if not budget.exact and len(exit_prob) >= _SPARSE_LU_FROM:
             from oddsmith._solvers.sparse_lu import factorise
 
-            self._lu = factorise(source, target, weight, leak, budget)
+            self._lu = factorise(source, target, weight, exit_prob, budget)
 
     def visits(self, inflow: Numbers) -> Numbers:
         """The expected visits to each node: x = inflow + x P."""
@@ -156,31 +152,31 @@ class Cycle:
         return x
 
 
-class _Elimination:
-    """Nodes are bypassed one by one, cheapest first, and a dense core is solved as a matrix."""
+class _Elimination(Generic[Scalar]):
+    """State elimination, cheapest node first, until a dense core is left to solve as a matrix."""
 
     def __init__(
-        self, source: Ints, target: Ints, weight: Numbers, leak: Numbers, budget: Budget
+        self, source: Ints, target: Ints, weight: Numbers, exit_prob: Numbers, budget: Budget
     ) -> None:
         self._budget = budget
-        self._out: list[dict[int, Any]] = [{} for _ in leak]
-        self._into: list[set[int]] = [set() for _ in leak]
-        self._leak = leak.tolist()
+        self._out: list[dict[int, Scalar]] = [{} for _ in exit_prob]
+        self._into: list[set[int]] = [set() for _ in exit_prob]
+        self._exit_prob = exit_prob.tolist()
         self._entries = len(source)
         for i, j, p in zip(source.tolist(), target.tolist(), weight.tolist()):
             if i != j:  # A loop is implied, as whatever the other edges leave of 1.
                 self._out[i][j] = self._out[i].get(j, 0) + p
                 self._into[j].add(i)
-        self._steps: list[tuple[int, Any, dict[int, Any], dict[int, Any]]] = []
+        self._steps: list[tuple[int, Scalar, dict[int, Scalar], dict[int, Scalar]]] = []
         self._core = self._thin_out()
-        self._matrix: Any = self._core_matrix() if self._core else None
-        del self._out, self._into, self._leak
+        self._matrix = self._core_matrix() if self._core else None
+        del self._out, self._into, self._exit_prob
 
     def _thin_out(self) -> list[int]:
         def cost(node: int) -> int:
             return len(self._out[node]) * len(self._into[node])
 
-        size = len(self._leak)
+        size = len(self._exit_prob)
         left = set(range(size))
         queue = sorted((cost(node), node) for node in left)
         largest = MAX_DENSE_EXACT if self._budget.exact else MAX_DENSE_FLOAT
@@ -196,26 +192,26 @@ class _Elimination:
                     f"linked to solve apart, and the limit is {largest:,}."
                 )
             left.remove(node)
-            for neighbour in self._bypass(node):
+            for neighbour in self._eliminate(node):
                 heapq.heappush(queue, (cost(neighbour), neighbour))
             self._budget.report("Solving cycles", size - len(left), size)
         return sorted(left)
 
-    def _bypass(self, node: int) -> set[int]:
+    def _eliminate(self, node: int) -> set[int]:
         """Send what enters `node` straight on to where it goes next, and return its neighbours."""
-        out, into, leak = self._out, self._into, self._leak
-        pivot = sum(out[node].values(), leak[node])
-        if self._budget.exact:
+        out, into, exit_prob = self._out, self._into, self._exit_prob
+        pivot = sum(out[node].values(), exit_prob[node])
+        if not isinstance(pivot, float):
             self._budget.check_bits(pivot.q.bit_length())
         elif pivot * _MOST_VISITS < 1:
             raise FloatsFail
         onward = {j: p / pivot for j, p in out[node].items()}
         arriving = {i: out[i].pop(node) for i in into[node]}
-        leaks = leak[node] / pivot
+        exiting = exit_prob[node] / pivot
         for j in onward:
             into[j].discard(node)
         for i, p in arriving.items():
-            leak[i] += p * leaks
+            exit_prob[i] += p * exiting
             row = out[i]
             for j, q in onward.items():
                 if j in row:
@@ -228,7 +224,7 @@ class _Elimination:
         self._steps.append((node, pivot, onward, arriving))
         return onward.keys() | arriving.keys()
 
-    def _core_matrix(self) -> Any:
+    def _core_matrix(self) -> "Numbers | fmpq_mat":
         """In floats the inverse of I - P; exactly, I - P itself. Both are transposed."""
         size = len(self._core)
         index = {node: i for i, node in enumerate(self._core)}
@@ -236,16 +232,17 @@ class _Elimination:
             from flint import fmpq_mat
 
             matrix = fmpq_mat(size, size)
+            out = cast("list[dict[int, fmpq]]", self._out)
             for node, i in index.items():
-                matrix[i, i] = sum(self._out[node].values(), self._leak[node])
-                for j, p in self._out[node].items():
+                matrix[i, i] = sum(out[node].values(), self._exit_prob[node])
+                for j, p in out[node].items():
                     matrix[index[j], i] = -p
             return matrix
         moves = np.zeros((size, size))
         for node, i in index.items():
             moves[i, [index[j] for j in self._out[node]]] = list(self._out[node].values())
         with np.errstate(all="ignore"):
-            return _inverse(moves, np.array([self._leak[node] for node in self._core])).T
+            return _inverse(moves, np.array([self._exit_prob[node] for node in self._core])).T
 
     def visits(self, inflow: Numbers) -> Numbers:
         # One column is quicker as plain numbers, and several as an array for each node.
@@ -264,24 +261,25 @@ class _Elimination:
         return np.array(x, dtype=inflow.dtype).reshape(inflow.shape)
 
     def _solve_core(self, entering: Numbers) -> Numbers:
-        if not self._budget.exact:
+        if isinstance(self._matrix, np.ndarray):
             return np.asarray(self._matrix @ entering)
         from flint import fmpq_mat
 
+        assert self._matrix is not None
         solved = self._matrix.solve(fmpq_mat(entering.tolist()))
         return np.array(solved.entries(), dtype=object).reshape(entering.shape)
 
 
-def _inverse(moves: Numbers, leak: Numbers) -> Numbers:
+def _inverse(moves: Numbers, exit_prob: Numbers) -> Numbers:
     """The inverse of I - P by halves, with only sums and products of non-negative numbers."""
-    if len(leak) == 1:
-        return 1 / leak.reshape(1, 1)
-    half = len(leak) // 2
+    if len(exit_prob) == 1:
+        return 1 / exit_prob.reshape(1, 1)
+    half = len(exit_prob) // 2
     across, back = moves[:half, half:], moves[half:, :half]
-    first = _inverse(moves[:half, :half], leak[:half] + across.sum(axis=1))
+    first = _inverse(moves[:half, :half], exit_prob[:half] + across.sum(axis=1))
     returning = back @ first
     second = _inverse(
-        moves[half:, half:] + returning @ across, leak[half:] + returning @ leak[:half]
+        moves[half:, half:] + returning @ across, exit_prob[half:] + returning @ exit_prob[:half]
     )
     onward = first @ across @ second
     return np.block([[first + onward @ returning, onward], [second @ returning, second]])

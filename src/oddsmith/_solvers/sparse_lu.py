@@ -3,15 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import splu
 
 from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.components import Ints, adjacency
-
-Floats = NDArray[np.floating[Any]]
+from oddsmith._solvers.components import Floats, Ints, adjacency
 
 _RELATIVE_ERROR = 5e-13
 _UNDERFLOW = 1e-290
@@ -20,27 +17,27 @@ _MAX_OPERATIONS = 3e11
 
 
 def factorise(
-    source: Ints, target: Ints, weight: Floats, leak: Floats, budget: Budget
+    source: Ints, target: Ints, weight: Floats, exit_prob: Floats, budget: Budget
 ) -> "SparseLU | None":
     """The factors of a cycle, or None if they would be too dense or floats see no way out."""
     moves = source != target
     source, target, weight = source[moves], target[moves], weight[moves]
-    if too_dense(len(leak), source, target):
+    if too_dense(len(exit_prob), source, target):
         return None
-    budget.report("Solving cycles", 0, len(leak))
+    budget.report("Solving cycles", 0, len(exit_prob))
     try:
-        return SparseLU(source, target, weight, leak)
+        return SparseLU(source, target, weight, exit_prob)
     except RuntimeError:  # SuperLU's word for a singular matrix.
         return None
 
 
 class SparseLU:
-    def __init__(self, source: Ints, target: Ints, weight: Floats, leak: Floats) -> None:
-        size = len(leak)
+    def __init__(self, source: Ints, target: Ints, weight: Floats, exit_prob: Floats) -> None:
+        size = len(exit_prob)
         self._weight = weight.astype(np.longdouble)
-        self._leak = leak.astype(np.longdouble)
+        self._exit_prob = exit_prob.astype(np.longdouble)
         self._into: Any = csr_array((self._weight, (target, source)), shape=(size, size))
-        self._away = self._leak + self._into.sum(axis=0)
+        self._away = self._exit_prob + self._into.sum(axis=0)
         unit = np.finfo(np.longdouble).eps / 2
         self._rounding = [(np.bincount(end, minlength=size) + 3) * unit for end in (source, target)]
         matrix = (diags_array(self._away) - self._into).astype(float).tocsc()

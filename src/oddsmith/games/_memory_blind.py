@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
-from oddsmith._solvers.linear import fraction
+from oddsmith._results.numbers import fraction
 
 Floats = NDArray[np.float64]
 

@@ -14,7 +14,7 @@ from flint import fmpq
 
 from oddsmith._model.model import Model
 from oddsmith._model.terminals import Affine
-from oddsmith._solvers.linear import fraction
+from oddsmith._results.numbers import fraction
 
 Position = tuple[int, int]
 

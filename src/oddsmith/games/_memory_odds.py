@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from oddsmith._limits import Limits, silent
 from oddsmith._results.distribution import Distribution, deferred, finite, truncated
+from oddsmith._results.numbers import fraction
 from oddsmith._rules.builtin import Params
-from oddsmith._solvers.linear import fraction
 from oddsmith.games import _memory_blind as blind
 from oddsmith.games import _memory_perfect as perfect
 from oddsmith.games._checks import within

@@ -118,7 +118,7 @@ def _card(number: int, flip: object) -> tuple[int, Hashable, Hashable]:
 @lru_cache(maxsize=4)
 def _perfect_play(pairs: int) -> dict[tuple[int, int], Fraction]:
     """The mean moves left between moves, by (pairs not yet located, known singles)."""
-    from oddsmith._solvers.linear import fraction
+    from oddsmith._results.numbers import fraction
     from oddsmith.games._memory_chain import Chain
 
     return {at: fraction(mean) for at, mean in Chain(pairs, pairs + 1).means().items()}

@@ -1,6 +1,6 @@
 """The distribution of a game in which nobody decides."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -15,14 +15,15 @@ from oddsmith._model.terminals import Constant, Results
 from oddsmith._results import text
 from oddsmith._results.distribution import Distribution, deferred, weighed
 from oddsmith._results.moments import cancels
+from oddsmith._results.numbers import Weight
 from oddsmith._results.weights import Weights
 from oddsmith._solvers.budget import FEW_EDGES, Budget, FloatsFail
 from oddsmith._solvers.chance.flow import Flow
-from oddsmith._solvers.chance.network import Mask, Network
+from oddsmith._solvers.chance.network import Network
 from oddsmith._solvers.chance.outcomes import Outcomes
 from oddsmith._solvers.chance.unbounded import Unbounded, shapes_from_start
 from oddsmith._solvers.chance.unroll import unrolled
-from oddsmith._solvers.components import offsets_of
+from oddsmith._solvers.components import Mask, offsets_of
 
 METHOD = "the general engine"
 _FEW_DIGITS = 500
@@ -46,11 +47,11 @@ def distribution(
     """
     network = Network(model)
     budgets = {each: Budget(exact=each, limits=limits, progress=progress) for each in (True, False)}
-    if network.unbounded and model.clocks is not None and not network.trapped().any():
+    if network.unbounded and model.clocks is not None and not network.in_bottom_component().any():
         model, describe = unrolled(model, describe, budgets[exact])
         network = Network(model)
-    if (trapped := network.trapped()).any():
-        raise _endless(network, trapped, describe, budgets[exact])
+    if (bottom := network.in_bottom_component()).any():
+        raise _endless(network, bottom, describe, budgets[exact])
 
     def attempt(work: Callable[[Budget], T]) -> T:
         """`work` in the arithmetic asked for, or exactly where floats cannot be trusted."""
@@ -93,7 +94,7 @@ def distribution(
     )
 
 
-def _weights(network: Network, outcomes: Outcomes, budget: Budget) -> dict[object, int | float]:
+def _weights(network: Network, outcomes: Outcomes, budget: Budget) -> dict[Hashable, Weight]:
     ended = Flow(network, budget).finish()
     if ended.exact and ended.denominator.bit_length() > budget.max_bits:
         ended = ended.reduced()
@@ -103,9 +104,9 @@ def _weights(network: Network, outcomes: Outcomes, budget: Budget) -> dict[objec
     return weights
 
 
-def _endless(network: Network, trapped: Mask, describe: Describe, budget: Budget) -> GameError:
-    model, free = network.model, ~trapped[network.source]
-    inside = np.flatnonzero(trapped).tolist()
+def _endless(network: Network, bottom: Mask, describe: Describe, budget: Budget) -> GameError:
+    model, free = network.model, ~bottom[network.source]
+    inside = np.flatnonzero(bottom).tolist()
     stopped = replace(
         model,
         offsets=offsets_of(model.size, network.source[free]).astype(np.int64),

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from oddsmith._solvers.chance.mass import Array, Mass, distinct_columns
-from oddsmith._solvers.components import Ints
+from oddsmith._solvers.chance.mass import Mass, distinct_columns
+from oddsmith._solvers.components import Ints, Numbers
 
 
 @dataclass(frozen=True)
@@ -16,17 +16,17 @@ class Moves:
     """Positions among the loop's heads."""
     target: Ints
     """Nodes."""
-    step: Array
-    factor: Array
+    reward: Numbers
+    factor: Numbers
     denominator: int
 
     def __len__(self) -> int:
         return len(self.source)
 
     @cached_property
-    def results(self) -> tuple[Array, Ints]:
-        """The distinct columns of (target, step), and which one each move has."""
-        return distinct_columns(np.vstack([self.target, self.step]))
+    def results(self) -> tuple[Numbers, Ints]:
+        """The distinct columns of (target, reward), and which one each move has."""
+        return distinct_columns(np.vstack([self.target, self.reward]))
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Body:
     escapes: Moves
     """By `break` or `return`."""
     exits: Moves | None
-    """What follows the last pass, unless some exit is itself an ending."""
+    """What follows the last pass, unless some exit is itself a terminal."""
 
     def position(self, nodes: Ints) -> Ints:
         return np.searchsorted(self.heads, nodes)

@@ -9,14 +9,17 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from oddsmith._solvers.budget import MAX_PRODUCTS, Budget
 from oddsmith._solvers.chance.body import Body, Moves
-from oddsmith._solvers.chance.mass import SMALLEST, Array, Mass, distinct_columns
-from oddsmith._solvers.components import Ints, grouped
+from oddsmith._solvers.chance.mass import SMALLEST, Mass, distinct_columns
+from oddsmith._solvers.components import Ints, Numbers, grouped
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _LARGEST_GAIN = 2**29
 # A row of mass costs about as much to move as this many cells, and a move as much as that many.
@@ -24,10 +27,13 @@ _CELLS_A_ROW = 32
 _CELLS_A_MOVE = 10_000
 _CALL_COST = 20_000
 
+_WayOut = tuple["csr_array", int]
+"""The matrix of some moves out of the loop, and their gain."""
+
 
 @dataclass
 class _Block:
-    cells: Array
+    cells: Numbers
     corner: list[int]
     """The tallies at index 0."""
     denominator: int
@@ -39,9 +45,9 @@ class Dense:
     def __init__(self, body: Body, budget: Budget) -> None:
         self._body, self._budget = body, budget
         self._dtype = np.int64 if budget.exact else float
-        step = body.again.step
-        self._least: list[int] = step.min(axis=1).tolist()
-        self._growth: list[int] = (step.max(axis=1) - step.min(axis=1)).tolist()
+        reward = body.again.reward
+        self._least: list[int] = reward.min(axis=1).tolist()
+        self._growth: list[int] = (reward.max(axis=1) - reward.min(axis=1)).tolist()
 
     def suits(self, mass: Mass) -> bool:
         if mass.keys.dtype.hasobject:
@@ -140,7 +146,7 @@ class Dense:
         if flush and not cells.any():
             return False
         for axis in range(1, cells.ndim - 1):
-            before: tuple[Any, ...] = (slice(None),) * axis
+            before: tuple[slice, ...] = (slice(None),) * axis
             start, stop = 0, cells.shape[axis]
             while stop - start > 1 and not cells[*before, start].any():
                 start += 1
@@ -151,7 +157,7 @@ class Dense:
         block.cells = cells
         return True
 
-    def _leaving(self, block: _Block, moves: Moves, product: tuple[Any, int] | None) -> Mass:
+    def _leaving(self, block: _Block, moves: Moves, product: _WayOut | None) -> Mass:
         assert product is not None
         matrix, gain = product
         self._make_room(block, gain)
@@ -176,7 +182,7 @@ class Dense:
             cells[*index, limb] = mass.values >> limb * self._bits & (1 << self._bits) - 1
         return _Block(cells, corner.tolist(), mass.denominator, 1 << self._bits)
 
-    def _unpacked(self, block: _Block, results: Array | None = None) -> Mass:
+    def _unpacked(self, block: _Block, results: Numbers | None = None) -> Mass:
         """The block as rows. Its first axis holds the heads, or else `results`."""
         first, *tallies = index = np.nonzero(block.cells.any(axis=-1))
         if results is None:
@@ -209,39 +215,39 @@ class Dense:
         return min(50, 62 - max(gain, self._exits[1] if self._exits else 0).bit_length())
 
     @cached_property
-    def _products(self) -> list[tuple[list[int], Any, Any]]:
-        """For each distinct step: where its product lands in the block, and its matrix."""
+    def _products(self) -> "list[tuple[list[int], Ints | slice, csr_array]]":
+        """For each distinct reward: where its product lands in the block, and its matrix."""
         moves, heads = self._body.again, len(self._body.heads)
         target = self._body.position(moves.target)
-        steps, which = distinct_columns(moves.step)
-        order, offsets = grouped(steps.shape[1], which)
-        products = []
-        for i, step in enumerate(steps.T):
+        rewards, which = distinct_columns(moves.reward)
+        order, offsets = grouped(rewards.shape[1], which)
+        products: list[tuple[list[int], Ints | slice, csr_array]] = []
+        for i, reward in enumerate(rewards.T):
             edges = order[offsets[i] : offsets[i + 1]]
             matrix = self._matrix(moves, edges, target, heads)
             reached = np.flatnonzero(np.diff(matrix.indptr))
             few = any(self._growth) and 3 * len(reached) < heads
-            shift = (step - self._least).tolist()
+            shift = (reward - self._least).tolist()
             products.append(
                 (shift, reached, matrix[reached]) if few else (shift, slice(None), matrix)
             )
         return products
 
     @cached_property
-    def _escapes(self) -> tuple[Any, int] | None:
+    def _escapes(self) -> _WayOut | None:
         return self._way_out(self._body.escapes)
 
     @cached_property
-    def _exits(self) -> tuple[Any, int] | None:
+    def _exits(self) -> _WayOut | None:
         return None if self._body.exits is None else self._way_out(self._body.exits)
 
-    def _way_out(self, moves: Moves) -> tuple[Any, int] | None:
+    def _way_out(self, moves: Moves) -> _WayOut | None:
         results, which = moves.results
         if (gain := _gain(moves, which)) > _LARGEST_GAIN:
             return None
         return self._matrix(moves, np.arange(len(moves)), which, results.shape[1]), gain
 
-    def _matrix(self, moves: Moves, edges: Ints, row: Ints, rows: int) -> Any:
+    def _matrix(self, moves: Moves, edges: Ints, row: Ints, rows: int) -> "csr_array":
         from scipy.sparse import csr_array
 
         entries = moves.factor[edges].astype(self._dtype), (row[edges], moves.source[edges])

@@ -4,15 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.chance.mass import Array, Mass, distinct_columns, merged
-from oddsmith._solvers.chance.network import Mask, Network
+from oddsmith._solvers.chance.mass import Mass, distinct_columns, merged
+from oddsmith._solvers.chance.network import Network
 from oddsmith._solvers.chance.scaling import Whole, whole_weights
-from oddsmith._solvers.components import Ints, grouped, offsets_of, runs
+from oddsmith._solvers.components import Ints, Mask, Numbers, grouped, offsets_of, runs
 from oddsmith._solvers.linear import Cycles, numbers
 
 _CHUNK_BYTES = 50_000_000
@@ -30,18 +29,18 @@ class Edges:
         """Which edge of the network each of these is."""
         self.source, self.target = source[self.kept], target[self.kept]
         self.weight = weight[self.kept]
-        self.change = np.vstack([self.target - self.source, network.step[:, self.kept]])
+        self.change = np.vstack([self.target - self.source, network.reward[:, self.kept]])
         """What each edge adds to a key."""
         self.offsets = offsets_of(network.size, self.source)
         self.degree = np.diff(self.offsets)
-        self._factor: Array = (
+        self._factor: Numbers = (
             np.empty(len(self.weights), dtype=object)
             if budget.exact
             else numbers(self.weights, exact=False)
         )
         self.whole: Whole | None = None
         """Set if mass needs one denominator from start to end, and is never to be reduced."""
-        plain = network.model.clocks is None and not network.unbounded and network.step.any()
+        plain = network.model.clocks is None and not network.unbounded and network.reward.any()
         if budget.exact and plain and not (inner & ~loops).any():
             edges = self.source, self.target, self.weight, self.weights
             self.whole = whole_weights(network, *edges, budget)
@@ -51,11 +50,11 @@ class Edges:
             on_cycle[source[inner & ~loops]] = True
             near = on_cycle[source] & ~loops
             chances = numbers(self.weights, exact=budget.exact)[weight[near]]
-            # An edge that leaves the moment may return to the same component, and is a leak too.
-            stays, leak = inner[near], numbers([0], exact=budget.exact).repeat(network.size)
-            np.add.at(leak, source[near][~stays], chances[~stays])
+            # An edge that leaves the moment may return to the same component, and is an exit too.
+            stays, exit_prob = inner[near], numbers([0], exact=budget.exact).repeat(network.size)
+            np.add.at(exit_prob, source[near][~stays], chances[~stays])
             ends = source[near][stays], target[near][stays]
-            self._cycles = Cycles(label, *ends, chances[stays], leak, budget)
+            self._cycles = Cycles(label, *ends, chances[stays], exit_prob, budget)
 
     @cached_property
     def _ratios(self) -> list[tuple[int, int]]:
@@ -64,7 +63,7 @@ class Edges:
     def leaving(self, nodes: Ints) -> Ints:
         return runs(self.offsets[nodes], self.degree[nodes])
 
-    def factors(self, edges: Ints) -> tuple[Array, int]:
+    def factors(self, edges: Ints) -> tuple[Numbers, int]:
         """The weights of some edges: floats, or integers over their least common denominator."""
         if self.whole is not None:
             return self.whole.factors[edges], 1
@@ -124,7 +123,7 @@ class Edges:
         values = visits[row, column]
         if not mass.exact:
             return Mass(keys, values)
-        common: Any = values[0].q
+        common = values[0].q
         for value in values:
             common = common.lcm(value.q)
         self._budget.check_bits(common.bit_length())

@@ -8,11 +8,11 @@ import numpy as np
 from oddsmith._model.clocks import Moment
 from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.chance.edges import Edges
+from oddsmith._solvers.chance.kronecker import by_kronecker
 from oddsmith._solvers.chance.loops import Loops
 from oddsmith._solvers.chance.mass import SMALLEST, Mass, Pile, merged
-from oddsmith._solvers.chance.network import Mask, Network
-from oddsmith._solvers.chance.packing import by_packing
-from oddsmith._solvers.components import Ints
+from oddsmith._solvers.chance.network import Network
+from oddsmith._solvers.components import Ints, Mask
 
 _ENDED = -1
 _ALWAYS_REDUCE_BITS = 4_000
@@ -37,7 +37,7 @@ class Flow:
         self._depth = int(level.max()) + 1
         # A destination packs a place and a level, and whether the round changes in its last bit.
         self._arrival = np.where(
-            network.is_ending, _ENDED, (network.place * self._depth + level) * 2
+            network.is_terminal, _ENDED, (network.place * self._depth + level) * 2
         )
         self._destination = self._arrival[self._edges.target]
         if cut is not None:
@@ -54,8 +54,8 @@ class Flow:
         self._send(self._start, self._arrival[:1], 0, ())
 
     def finish(self) -> Mass:
-        """All the mass, at the endings, if no edge is cut."""
-        ended = by_packing(self._network, self._edges, self._budget)
+        """All the mass, at the terminals, if no edge is cut."""
+        ended = by_kronecker(self._network, self._edges, self._budget)
         if ended is None:
             self.push_round()
             return self.ended()
@@ -89,8 +89,8 @@ class Flow:
                 self._budget.report("Adding up probabilities", level, self._depth)
         elif not moment[-1]:
             mass = loops.exits(mass)
-            if (ending := self._network.is_ending[mass.nodes]).any():
-                self._wait(mass[ending], _ENDED, round, moment)
+            if (terminal := self._network.is_terminal[mass.nodes]).any():
+                self._wait(mass[terminal], _ENDED, round, moment)
         elif passes := loops.leap(
             mass,
             moment,

@@ -125,8 +125,8 @@ class Loops:
 
         def picked(chosen: Ints, source: Ints) -> Moves:
             factors, denominator = edges.factors(chosen)
-            step = edges.change[1:, chosen]
-            return Moves(source, edges.target[chosen], step, factors, denominator)
+            reward = edges.change[1:, chosen]
+            return Moves(source, edges.target[chosen], reward, factors, denominator)
 
         source = np.searchsorted(heads, edges.source[moves])
         exiting = np.flatnonzero(self._exit[heads] >= 0)

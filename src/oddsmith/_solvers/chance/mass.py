@@ -3,15 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oddsmith._results.numbers import long_lcm
-from oddsmith._solvers.components import Ints
-
-Array = NDArray[Any]
+from oddsmith._solvers.components import Ints, Mask, Numbers
 
 SMALLEST = 1e-300
 """Floats below this are dropped: they are about to lose their digits, and are slow to multiply."""
@@ -21,16 +17,16 @@ _LONG_BITS = 4_000
 
 @dataclass(slots=True)
 class Mass:
-    keys: Array
+    keys: Numbers
     """One column for each row of mass: its node, then each tally as an integer."""
-    values: Array
+    values: Numbers
     """Python integers in exact arithmetic; otherwise floats, over a denominator of 1."""
     denominator: int = 1
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: Any) -> "Mass":
+    def __getitem__(self, rows: slice | Mask | Ints) -> "Mass":
         return Mass(self.keys[:, rows], self.values[rows], self.denominator)
 
     @property
@@ -82,7 +78,7 @@ def merged(parts: Sequence[Mass]) -> Mass:
     return Mass(keys, values, denominator)
 
 
-def _over_one_denominator(parts: Sequence[Mass]) -> tuple[list[Array], int]:
+def _over_one_denominator(parts: Sequence[Mass]) -> tuple[list[Numbers], int]:
     denominators = {part.denominator for part in parts}
     if len(denominators) == 1:
         return [part.values for part in parts], parts[0].denominator
@@ -104,7 +100,7 @@ def _over_one_denominator(parts: Sequence[Mass]) -> tuple[list[Array], int]:
     ], int(long)
 
 
-def equal_columns(keys: Array) -> tuple[Ints, Ints]:
+def equal_columns(keys: Numbers) -> tuple[Ints, Ints]:
     """An order that sorts the columns of `keys`, and where in it each distinct column starts."""
     code = _packed(keys)
     order = code.argsort(kind="stable")
@@ -115,7 +111,7 @@ def equal_columns(keys: Array) -> tuple[Ints, Ints]:
     return order, first.nonzero()[0]
 
 
-def distinct_columns(keys: Array) -> tuple[Array, Ints]:
+def distinct_columns(keys: Numbers) -> tuple[Numbers, Ints]:
     """The distinct columns of `keys`, and for each column which of them it is."""
     if not len(keys) or not keys.size:
         return keys[:, :1], np.zeros(keys.shape[1], dtype=np.int64)
@@ -125,7 +121,7 @@ def distinct_columns(keys: Array) -> tuple[Array, Ints]:
     return keys[:, order[starts]], which
 
 
-def _packed(keys: Array) -> Array:
+def _packed(keys: Numbers) -> Numbers:
     """One integer for each column, in the same order as the columns."""
     if len(keys) == 1:
         return keys.reshape(-1)
@@ -133,7 +129,7 @@ def _packed(keys: Array) -> Array:
     widths = [high - low + 1 for low, high in zip(lows, highs)]
     if math.prod(widths) >> 62:
         keys = keys.astype(object)
-    code: Array = keys[0] - lows[0]
+    code: Numbers = keys[0] - lows[0]
     for i in range(1, len(keys)):
         code *= widths[i]
         code += keys[i] - lows[i]

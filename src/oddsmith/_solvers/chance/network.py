@@ -5,42 +5,48 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oddsmith._model.clocks import Place
 from oddsmith._model.model import Model
 from oddsmith._model.terminals import Exact, whole_if_possible
 from oddsmith._results.numbers import over_one_denominator
-from oddsmith._solvers.chance.mass import Array, Mass
-from oddsmith._solvers.components import Ints, adjacency, reachable, strong_components
+from oddsmith._solvers.chance.mass import Mass
+from oddsmith._solvers.components import (
+    Ints,
+    Mask,
+    Numbers,
+    adjacency,
+    reachable,
+    strong_components,
+)
 
-Mask = NDArray[np.bool_]
-
-# No run makes 2**32 moves, so steps below this cannot overflow a 64-bit tally.
-_LARGEST_STEP = 2**30
+# No run makes 2**32 moves, so rewards below this cannot overflow a 64-bit tally.
+_LARGEST_REWARD = 2**30
 
 
 class Network:
+    """A Markov reward chain, with what every method needs to know of its structure."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
         self.size = model.size
         self.source = model.sources()
         self.target = model.target
-        self.is_ending = np.zeros(self.size, dtype=bool)
-        self.is_ending[list(model.terminals)] = True
+        self.is_terminal = np.zeros(self.size, dtype=bool)
+        self.is_terminal[list(model.terminals)] = True
         self.places, self.place, self.keeps = self._places()
         """`keeps` marks the edges that stay within one moment and do not end the play."""
         self.label, self.level, self.inner = self.components(self.keeps)
         """`inner` marks the edges that lie on a cycle within one moment."""
-        self.tallies = sorted({i for ending in model.terminals.values() for i in ending.reads})
-        """The model's tallies that some ending reads. Only these are carried."""
-        self.units, self.step = self._steps()
-        """A row of `step` holds what each edge adds to a tally, as a multiple of its unit."""
+        self.tallies = sorted({i for terminal in model.terminals.values() for i in terminal.reads})
+        """The model's tallies that some terminal reads. Only these are carried."""
+        self.units, self.reward = self._rewards()
+        """A row of `reward` holds what each edge adds to a tally, as a multiple of its unit."""
         self._origin = [0] * len(self.tallies)
         self.unbounded = False
-        if self.step[:, self.inner].any():
-            self._drop_unread_steps()
-            self.unbounded = not all([self._level_cycles(i) for i in range(len(self.tallies))])  # noqa: C419
+        if self.reward[:, self.inner].any():
+            self._drop_unread_rewards()
+            self.unbounded = not all([self._reweight(i) for i in range(len(self.tallies))])  # noqa: C419
 
     def components(self, edges: Mask) -> tuple[Ints, Ints, Mask]:
         """The components and levels that some edges form, and which of them lie on a cycle."""
@@ -48,11 +54,11 @@ class Network:
         return label, level, edges & (label[self.source] == label[self.target])
 
     def start(self, *, exact: bool) -> Mass:
-        keys = np.array([[0, *self._origin]], dtype=self.step.dtype).T
+        keys = np.array([[0, *self._origin]], dtype=self.reward.dtype).T
         return Mass(keys, np.ones(1, dtype=object if exact else float))
 
-    def trapped(self) -> Mask:
-        """The nodes on cycles that no play leaves."""
+    def in_bottom_component(self) -> Mask:
+        """The nodes, other than terminals, of the components that no play leaves."""
         cyclic = np.zeros(self.size, dtype=bool)
         cyclic[self.label[self.source[self.inner]]] = True
         cyclic[self.label[self.source[~self.inner]]] = False
@@ -66,13 +72,13 @@ class Network:
         return values
 
     def _places(self) -> tuple[list[Place], Ints, Mask]:
-        keeps = ~self.is_ending[self.target]
+        keeps = ~self.is_terminal[self.target]
         clocks = self.model.clocks
         if clocks is None:
             return [Place()], np.zeros(self.size, dtype=np.int64), keeps
         places = list(dict.fromkeys([*clocks.places, Place()]))
         index = {place: i for i, place in enumerate(places)}
-        placed = ~self.is_ending
+        placed = ~self.is_terminal
         placed[clocks.exit[clocks.exit >= 0]] = False
         place = np.full(self.size, index[Place()])
         place[placed] = np.array([index[each] for each in clocks.places])[clocks.place[placed]]
@@ -81,37 +87,37 @@ class Network:
         keeps &= placed[self.source] & (here == place[self.target]) & ~heads[here]
         return places, place, keeps
 
-    def _steps(self) -> tuple[list[Exact], Array]:
+    def _rewards(self) -> tuple[list[Exact], Numbers]:
         units, rows = [], []
         for tally in self.tallies:
-            tops, bottom = over_one_denominator([step[tally] for step in self.model.rewards])
+            tops, bottom = over_one_denominator([reward[tally] for reward in self.model.rewards])
             common = math.gcd(*tops) or 1
             units.append(whole_if_possible(Fraction(common, bottom)))
             rows.append([top // common for top in tops])
         table = np.array(rows, dtype=object).reshape(len(rows), len(self.model.rewards))
         return units, _narrowed(table).take(self.model.reward, axis=1)
 
-    def _drop_unread_steps(self) -> None:
-        """A step is nothing if no ending that reads its tally can follow it."""
+    def _drop_unread_rewards(self) -> None:
+        """A reward is nothing if no terminal that reads its tally can follow it."""
         source, target = self.source, self.target
         if self.model.clocks is not None:
             heads = np.flatnonzero(self.model.clocks.exit >= 0)
             source = np.append(source, heads)
             target = np.append(target, self.model.clocks.exit[heads])
-        for row, tally in zip(self.step, self.tallies):
+        for row, tally in zip(self.reward, self.tallies):
             readers = [node for node, end in self.model.terminals.items() if tally in end.reads]
             row[~reachable(self.size, target, source, np.array(readers))[self.target]] = 0
 
-    def _level_cycles(self, i: int) -> bool:
-        """Move a tally's steps off the cycles, which is possible if every cycle sums to zero.
+    def _reweight(self, i: int) -> bool:
+        """Move a tally's rewards off the cycles, which is possible if every cycle sums to zero.
 
-        Each node then has a height, and a step on a cycle is a difference of heights. The tally
-        is carried less the height of its node, which is zero at every ending.
+        Each node then has a potential, and a reward on a cycle is a difference of potentials. The
+        tally is carried less that of its node, which is zero at every terminal.
         """
         edges = np.flatnonzero(self.inner)
-        source, target, step = self.source[edges], self.target[edges], self.step[i, edges]
-        if step.min() >= 0 or step.max() <= 0:
-            return not step.any()
+        source, target, reward = self.source[edges], self.target[edges], self.reward[i, edges]
+        if reward.min() >= 0 or reward.max() <= 0:
+            return not reward.any()
         from scipy.sparse.csgraph import breadth_first_order
 
         _, roots = np.unique(self.label, return_index=True)
@@ -120,19 +126,19 @@ class Network:
         order, parent = breadth_first_order(forest, self.size)
         rise = np.zeros(self.size + 1, dtype=object)
         on_tree = parent[target] == source
-        rise[target[on_tree]] = step[on_tree]
-        heights, parents = rise.tolist(), parent.tolist()
+        rise[target[on_tree]] = reward[on_tree]
+        potentials, parents = rise.tolist(), parent.tolist()
         for node in order[1:].tolist():
-            heights[node] += heights[parents[node]]
-        height = np.array(heights, dtype=object)
-        levelled = self.step[i] + height[self.source] - height[self.target]
-        if levelled[edges].any():
+            potentials[node] += potentials[parents[node]]
+        potential = np.array(potentials, dtype=object)
+        reweighted = self.reward[i] + potential[self.source] - potential[self.target]
+        if reweighted[edges].any():
             return False
-        if _narrowed(np.append(levelled, heights[0])).dtype.hasobject:
-            self.step = self.step.astype(object)
-        self.step[i], self._origin[i] = levelled, -heights[0]
+        if _narrowed(np.append(reweighted, potentials[0])).dtype.hasobject:
+            self.reward = self.reward.astype(object)
+        self.reward[i], self._origin[i] = reweighted, -potentials[0]
         return True
 
 
-def _narrowed(steps: Array) -> Array:
-    return steps.astype(np.int64) if abs(steps).max(initial=0) < _LARGEST_STEP else steps
+def _narrowed(rewards: Numbers) -> Numbers:
+    return rewards.astype(np.int64) if abs(rewards).max(initial=0) < _LARGEST_REWARD else rewards

@@ -7,7 +7,8 @@ import numpy as np
 
 from oddsmith._solvers.budget import MAX_BYTES, Budget
 from oddsmith._solvers.chance.body import Body
-from oddsmith._solvers.chance.mass import SMALLEST, Array, Mass, distinct_columns
+from oddsmith._solvers.chance.mass import SMALLEST, Mass, distinct_columns
+from oddsmith._solvers.components import Numbers
 
 _MOST_STATES = 1_500
 
@@ -15,26 +16,28 @@ _MOST_STATES = 1_500
 def by_polynomial_power(body: Body, mass: Mass, passes: int, budget: Budget) -> Mass | None:
     """Exactly, for a loop with one state that only adds to one tally, such as a sum of dice."""
     moves = body.again
-    if not mass.exact or len(body.heads) > 1 or len(body.escapes) or len(moves.step) != 1:
+    if not mass.exact or len(body.heads) > 1 or len(body.escapes) or len(moves.reward) != 1:
         return None
-    steps, tallies = moves.step[0].tolist(), mass.keys[1].tolist()
-    least, first = min(steps), min(tallies)
-    stride = math.gcd(*(step - least for step in steps), *(each - first for each in tallies)) or 1
-    degree = (max(steps) - least) // stride
+    rewards, tallies = moves.reward[0].tolist(), mass.keys[1].tolist()
+    least, first = min(rewards), min(tallies)
+    stride = (
+        math.gcd(*(reward - least for reward in rewards), *(each - first for each in tallies)) or 1
+    )
+    degree = (max(rewards) - least) // stride
     length = degree * passes + (max(tallies) - first) // stride + 1
-    # Steps such as 0, 1 and 1,000,000 would leave nearly every coefficient zero.
-    if length > 20 * len(mass) * (passes + 1) * len(steps):
+    # Rewards such as 0, 1 and 1,000,000 would leave nearly every coefficient zero.
+    if length > 20 * len(mass) * (passes + 1) * len(rewards):
         return None
     budget.check_bytes(length * (60 + body.bits_after(mass, passes) // 7))
     from flint import fmpz_poly
 
-    def polynomial(powers: list[int], lowest: int, coefficients: Array) -> fmpz_poly:
+    def polynomial(powers: list[int], lowest: int, coefficients: Numbers) -> fmpz_poly:
         dense = [0] * ((max(powers) - lowest) // stride + 1)
         for power, coefficient in zip(powers, coefficients):
             dense[(power - lowest) // stride] += coefficient
         return fmpz_poly(dense)
 
-    product = polynomial(steps, least, moves.factor) ** passes
+    product = polynomial(rewards, least, moves.factor) ** passes
     product *= polynomial(tallies, first, mass.values)
     values = np.array([int(each) for each in product.coeffs()], dtype=object)
     powers = values.nonzero()[0]
@@ -48,9 +51,9 @@ def by_polynomial_power(body: Body, mass: Mass, passes: int, budget: Budget) -> 
 def by_matrix_power(
     body: Body, mass: Mass, passes: int, leave: Callable[[Mass], None], budget: Budget
 ) -> Mass | None:
-    """For a loop with few states and no steps within it. Each way of escaping is a state too."""
+    """For a loop with few states and no rewards within it. Each way of escaping is a state too."""
     again, escapes = body.again, body.escapes
-    if again.step.any():
+    if again.reward.any():
         return None
     ways, way = escapes.results
     heads = len(body.heads)
@@ -66,7 +69,7 @@ def by_matrix_power(
     budget.check_bytes(tallies.shape[1] * size * (40 + body.bits_after(mass, passes) // 7))
     start = np.zeros((tallies.shape[1], size), dtype=mass.values.dtype)
     start[row, body.position(mass.nodes)] = mass.values
-    end = (_exactly if mass.exact else _in_floats)(start, matrix, passes, budget)
+    end = (_in_integers if mass.exact else _in_floats)(start, matrix, passes, budget)
     row, state = end.nonzero()
     at_head = np.vstack([body.heads, np.zeros((len(tallies), heads), dtype=np.int64)])
     keys = np.hstack([at_head, ways]).astype(mass.keys.dtype)[:, state]
@@ -87,7 +90,7 @@ def _pays(size: int, edges: int, passes: int, denominator: int, budget: Budget) 
     return 10 * size**3 * (words + passes.bit_length()) < passes * (edges * words + 20_000)
 
 
-def _exactly(start: Array, matrix: Array, passes: int, budget: Budget) -> Array:
+def _in_integers(start: Numbers, matrix: Numbers, passes: int, budget: Budget) -> Numbers:
     from flint import fmpz_mat
 
     rows, square = fmpz_mat(start.tolist()), fmpz_mat(matrix.tolist())
@@ -98,7 +101,7 @@ def _exactly(start: Array, matrix: Array, passes: int, budget: Budget) -> Array:
     return np.array([int(each) for each in rows.entries()], dtype=object).reshape(start.shape)
 
 
-def _in_floats(rows: Array, square: Array, passes: int, budget: Budget) -> Array:
+def _in_floats(rows: Numbers, square: Numbers, passes: int, budget: Budget) -> Numbers:
     for bit in range(passes.bit_length()):
         budget.report("Adding up probabilities", 1 << bit, passes)
         if bit:

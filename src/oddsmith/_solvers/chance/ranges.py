@@ -9,14 +9,15 @@ import numpy as np
 
 from oddsmith._model.terminals import Exact, Range, whole_if_possible
 from oddsmith._results.numbers import over_one_denominator
-from oddsmith._solvers.chance.mass import Array, Mass
+from oddsmith._solvers.chance.mass import Mass
 from oddsmith._solvers.chance.network import Network
+from oddsmith._solvers.components import Numbers
 
-# Shortest paths with steps of both signs can be slow. Giving up on a node only loosens its bound.
+# Shortest paths with rewards of both signs can be slow. Giving up on a node loosens its bound.
 _MOST_IMPROVEMENTS = 200
 
 
-def form(network: Network, slopes: Sequence[Exact]) -> tuple[Array, Fraction]:
+def form(network: Network, slopes: Sequence[Exact]) -> tuple[Numbers, Fraction]:
     """`sum(slopes * tallies)` as whole multipliers of the carried tallies, and their unit."""
     slope = dict(enumerate(slopes))
     scaled = [slope.get(tally, 0) * unit for tally, unit in zip(network.tallies, network.units)]
@@ -30,40 +31,42 @@ class Ranges:
         self._network, self._in_play = network, in_play
         self._found: dict[tuple[int, ...], dict[int, int | float]] = {}
 
-    def of_tallies(self, ending: int) -> list[Range]:
+    def of_tallies(self, terminal: int) -> list[Range]:
         count = len(self._network.model.rewards[0])
-        reads = self._network.model.terminals[ending].reads
+        reads = self._network.model.terminals[terminal].reads
         return [
-            self.of_sum(ending, [int(i == tally) for i in range(count)])
+            self.of_sum(terminal, [int(i == tally) for i in range(count)])
             if tally in reads
             else (0, 0)
             for tally in range(count)
         ]
 
-    def of_sum(self, ending: int, slopes: Sequence[Exact]) -> Range:
-        """The range of `sum(slopes * tallies)` at an ending that some play can still reach."""
+    def of_sum(self, terminal: int, slopes: Sequence[Exact]) -> Range:
+        """The range of `sum(slopes * tallies)` at a terminal that some play can still reach."""
         multipliers, unit = form(self._network, slopes)
 
         def scaled(count: int | float) -> Exact | float:
             return count if isinstance(count, float) else whole_if_possible(count * unit)
 
-        return scaled(self._least(multipliers)[ending]), scaled(-self._least(-multipliers)[ending])
+        return scaled(self._least(multipliers)[terminal]), scaled(
+            -self._least(-multipliers)[terminal]
+        )
 
-    def _least(self, multipliers: Array) -> dict[int, int | float]:
+    def _least(self, multipliers: Numbers) -> dict[int, int | float]:
         if (key := tuple(multipliers)) not in self._found:
             self._found[key] = self._shortest_paths(multipliers)
         return self._found[key]
 
-    def _shortest_paths(self, multipliers: Array) -> dict[int, int | float]:
-        """Dijkstra's method level by level, returning to a node whenever a step improves on it."""
+    def _shortest_paths(self, multipliers: Numbers) -> dict[int, int | float]:
+        """Dijkstra's method level by level, revisiting a node whenever an edge improves on it."""
         network = self._network
-        step = (multipliers @ network.step).tolist()
+        reward = (multipliers @ network.reward).tolist()
         at, to, inner = (
             network.model.offsets.tolist(),
             network.target.tolist(),
             network.inner.tolist(),
         )
-        level = np.where(network.is_ending, network.size, network.level).tolist()
+        level = np.where(network.is_terminal, network.size, network.level).tolist()
         members = np.bincount(network.label)[network.label].tolist()
         least: dict[int, int | float] = {}
         starts = (multipliers @ self._in_play.keys[1:]).tolist()
@@ -81,7 +84,7 @@ class Ranges:
                 total = least[node] = -math.inf
             for edge in range(at[node], at[node + 1]):
                 there = to[edge]
-                arriving = total if isinstance(total, float) else total + step[edge]
+                arriving = total if isinstance(total, float) else total + reward[edge]
                 if arriving < least.get(there, math.inf):
                     least[there] = arriving
                     heapq.heappush(queue, (level[there], arriving, inner[edge] * (hops + 1), there))

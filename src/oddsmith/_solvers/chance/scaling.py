@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.chance.mass import Array
 from oddsmith._solvers.chance.network import Network
-from oddsmith._solvers.components import Ints, grouped
+from oddsmith._solvers.components import Ints, Numbers, grouped
 from oddsmith._solvers.linear import numbers
 
 _MOST_BITS = 2_000_000_000
 
 
 class Whole(NamedTuple):
-    factors: Array
+    factors: Numbers
     """For each edge, an integer."""
     denominator: int
     """A play's probability is the product of its edges' factors over this."""
@@ -33,16 +32,15 @@ def whole_weights(
     """None if the integers would be too long.
 
     Each node gets a unit, the largest that divides the probability of every path to it, and the
-    endings share one. An edge's integer turns its source's units into its target's. That costs a
+    terminals share one. An edge's integer turns its source's units into its target's. That costs a
     gcd for each edge, where reducing the mass would cost one for each value of the tallies.
     """
     end = network.size
-    target = np.where(network.is_ending[target], end, target)
+    target = np.where(network.is_terminal[target], end, target)
     order, offsets = grouped(end + 1, target)
     at, sources = offsets.tolist(), source[order].tolist()
     chances = numbers(weights, exact=True)[weight[order]].tolist()
-    units: list[Any] = [None] * (end + 1)
-    units[0] = numbers([1], exact=True)[0]
+    units = {0: numbers([1], exact=True)[0]}
     factors = [0] * len(order)
     bits = 0
     for node in [*np.argsort(network.level).tolist(), end]:

@@ -1,7 +1,7 @@
 """Games in which a cycle adds to a tally, so that there is no end of outcomes.
 
-Plays are followed in rounds, one step of a tally at a time, until few are left. What becomes of
-those is then solved for each ending, and the ending's formula says what they can return.
+Plays are followed in rounds, one reward of a tally at a time, until few are left. What becomes of
+those is then solved for each terminal, and the terminal's formula says what they can return.
 """
 
 import math
@@ -9,7 +9,6 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -25,7 +24,7 @@ from oddsmith._model.terminals import (
     Terminal,
 )
 from oddsmith._results import moments as summary
-from oddsmith._results.numbers import Number, as_float, is_finite
+from oddsmith._results.numbers import Number, Weight, as_float, is_finite
 from oddsmith._results.rest import Only, Rest, Span, Support, Tuples
 from oddsmith._results.weights import Bounds, Weights
 from oddsmith._solvers.budget import MAX_BYTES, Budget, FloatsFail
@@ -79,7 +78,7 @@ class Unbounded:
     ) -> None:
         self._network, self._budget, self._exact = network, budget, exact
         self._start = network.start(exact=budget.exact)
-        self._endings, self._shapes, self._results = network.model.terminals, shapes, results
+        self._terminals, self._shapes, self._results = network.model.terminals, shapes, results
         self._formulas: dict[int, Terminal] = {
             node: shape
             for node, shape in self._shapes.items()
@@ -87,15 +86,15 @@ class Unbounded:
             if isinstance(shape, Constant)
             or (
                 isinstance(shape, Affine)
-                and (shape.kind is not float or shape is self._endings[node])
+                and (shape.kind is not float or shape is self._terminals[node])
             )
         }
-        self.has_formulas = len(self._formulas) == len(self._endings) and all(
+        self.has_formulas = len(self._formulas) == len(self._terminals) and all(
             isinstance(shape, Affine) or _is_number(shape) for shape in self._formulas.values()
         )
         """Whether the mean needs no listing, and the listing runs none of the rules."""
         self._outcomes = Outcomes(
-            network, self._formulas if self.has_formulas else self._endings, results
+            network, self._formulas if self.has_formulas else self._terminals, results
         )
 
     def mean(self) -> Number:
@@ -106,14 +105,14 @@ class Unbounded:
 
     def listing(self) -> Weights:
         network, budget = self._network, self._budget
-        flow = Flow(network, budget, cut=np.count_nonzero(network.step, axis=0) > 0)
+        flow = Flow(network, budget, cut=np.count_nonzero(network.reward, axis=0) > 0)
         goal = tail = _EXACT_TAIL if self._exact else _FLOAT_TAIL
         while True:
             in_play, spent = self._explore(flow, goal)
             left, ranges = in_play.log2(), Ranges(network, in_play)
             shapes = {
                 node: self._shapes[node]
-                or _shape(self._endings[node], ranges.of_tallies(node), self._results)
+                or _shape(self._terminals[node], ranges.of_tallies(node), self._results)
                 for node in self._ahead(in_play)
             }
             unknown = [node for node, shape in shapes.items() if shape is None]
@@ -175,22 +174,22 @@ class Unbounded:
     def _ahead(self, in_play: Mass) -> list[int]:
         network = self._network
         found = reachable(network.size, network.source, network.target, np.unique(in_play.nodes))
-        endings: list[int] = np.flatnonzero(found & network.is_ending).tolist()
-        return endings
+        terminals: list[int] = np.flatnonzero(found & network.is_terminal).tolist()
+        return terminals
 
     def _has_shape_further_on(self, node: int, ranges: Ranges) -> bool:
-        """Whether exploring on could settle an ending, as it would `count > 100`."""
+        """Whether exploring on could settle a terminal, as it would `count > 100`."""
         network = self._network
         far: list[Range] = ranges.of_tallies(node)
         for tally, leap in enumerate(network.tally_values([_LOOK_AHEAD] * len(network.tallies))):
             low, high = far[tally]
             if is_finite(low) != is_finite(high):
                 far[tally] = (low + leap, high) if is_finite(low) else (low, high - leap)
-        return _shape(self._endings[node], far, self._results) is not None
+        return _shape(self._terminals[node], far, self._results) is not None
 
     def _weights(
         self,
-        known: dict[Hashable, Any],
+        known: dict[Hashable, Weight],
         denominator: int,
         shapes: dict[int, Shape | None],
         moments: Moments,
@@ -258,7 +257,7 @@ def _with_moments(rest: Rest, node: int, shape: Affine, moments: Moments, order:
     return replace(rest, mean=as_float(mean), variance=variance, error=error)
 
 
-def _is_number(ending: Terminal) -> bool:
-    return isinstance(ending, Constant) and (
-        ending.value is DISCARDED or isinstance(ending.value, int | float | Fraction)
+def _is_number(terminal: Terminal) -> bool:
+    return isinstance(terminal, Constant) and (
+        terminal.value is DISCARDED or isinstance(terminal.value, int | float | Fraction)
     )

@@ -1,8 +1,8 @@
 """Best play in a model with decisions.
 
-`guarantee` solves a game in which everything is seen: `ending` keeps play finite, `floats` or
-`exactly` finds the values, and `ties` picks among equal options. `alone` and `opposed` then make
-sure that no strategy peeks.
+`maximin` solves the game under perfect information: `termination` keeps play finite, `floats` or
+`policy_iteration` finds the values, and `ties` picks among equal options. `mdp` and `zero_sum` then
+hold each strategy to one option for each information set (`infoset` in names).
 """
 
 import math
@@ -17,10 +17,10 @@ from oddsmith._results.numbers import Number, as_float
 from oddsmith._results.solution import Solution
 from oddsmith._rules.builtin import Goal
 from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.decisions.advice import GraphAdvice
-from oddsmith._solvers.decisions.alone import solve_alone
+from oddsmith._solvers.decisions.advice import ModelAdvice
 from oddsmith._solvers.decisions.game import Game
-from oddsmith._solvers.decisions.opposed import solve_opposed
+from oddsmith._solvers.decisions.mdp import solve_mdp
+from oddsmith._solvers.decisions.zero_sum import solve_zero_sum
 
 
 def best_play(
@@ -29,7 +29,7 @@ def best_play(
     """The value of the game, and a strategy that attains it from what the players see."""
     game = Game(model, describe, goal)
     budget = _budget(limits, progress, exact=exact)
-    answer = (solve_opposed if game.contested else solve_alone)(game, budget, exact=exact)
+    answer = (solve_zero_sum if game.contested else solve_mdp)(game, budget, exact=exact)
     value: Number = game.sign * answer.value + 0  # Adding 0 turns -0.0 into 0.0.
     error: float = 0
     fractions = exact and not game.rounded
@@ -51,7 +51,7 @@ def best_play(
         error=error,
         goal=goal,
         method="exact" if exact else "floats",
-        _advice=GraphAdvice(game, answer, later, exact=fractions),
+        _advice=ModelAdvice(game, answer, later, exact=fractions),
         _distribution=distribution,
     )
 

@@ -1,10 +1,9 @@
-"""The best option at each position of a solved game, and what the others cost."""
+"""The best option at each information set of a solved game, and what the others cost."""
 
 import math
 from collections.abc import Hashable, Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,14 +11,12 @@ from oddsmith._errors import UnsupportedError
 from oddsmith._results.numbers import Number, as_float
 from oddsmith._results.strategy import Position, position_name, unknown_position
 from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.components import Ints, grouped
-from oddsmith._solvers.decisions import ending
-from oddsmith._solvers.decisions.answer import Answer
-from oddsmith._solvers.decisions.arena import MAX, MIN, Mask
+from oddsmith._solvers.components import Ints, Mask, grouped
+from oddsmith._solvers.decisions import termination
+from oddsmith._solvers.decisions.arena import MAX, MIN
 from oddsmith._solvers.decisions.beliefs import Beliefs, beliefs
 from oddsmith._solvers.decisions.game import Game
-from oddsmith._solvers.decisions.guarantee import Guarantee
-from oddsmith._solvers.decisions.opposed import agreed
+from oddsmith._solvers.decisions.maximin import Answer, Maximin, agreed
 from oddsmith._solvers.decisions.search import Exhausted, Search, Unbounded
 
 _SHARE_FOR_COSTS = 4
@@ -27,10 +24,10 @@ _UNWEIGHED = "how likely each hidden state is there depends on earlier play that
 
 
 class _Undefined(Exception):
-    """Why a position has no costs."""
+    """Why an information set has no costs."""
 
 
-class GraphAdvice:
+class ModelAdvice:
     """Everything here is worked out on first use: most callers want only the value."""
 
     def __init__(self, game: Game, answer: Answer, budget: Budget, *, exact: bool) -> None:
@@ -41,28 +38,28 @@ class GraphAdvice:
     def positions(self) -> Iterator[Position]:
         return zip(map(int, self._game.decisions.player), self._game.decisions.sees)
 
-    def best(self, player: int, sees: Any) -> Hashable:
-        position = self._position(player, sees)
-        return self._game.decisions.options[position][int(self._answer.options[position])]
+    def best(self, player: int, sees: Hashable) -> Hashable:
+        infoset = self._infoset(player, sees)
+        return self._game.decisions.options[infoset][int(self._answer.options[infoset])]
 
-    def costs(self, player: int, sees: Any) -> dict[Any, Number]:
-        position = self._position(player, sees)
+    def costs(self, player: int, sees: Hashable) -> dict[Hashable, Number]:
+        infoset = self._infoset(player, sees)
         try:
-            costs = self._costs(position)
+            costs = self._costs(infoset)
         except _Undefined as reason:
             raise UnsupportedError(
                 f"The costs at {position_name(player, sees)} are undefined: {reason}."
             ) from None
-        options = self._game.decisions.options[position]
+        options = self._game.decisions.options[infoset]
         return dict(zip(options, costs if self._exact else map(as_float, costs)))
 
     @cached_property
     def _index(self) -> dict[Position, int]:
-        return {position: index for index, position in enumerate(self.positions())}
+        return {infoset: index for index, infoset in enumerate(self.positions())}
 
     @cached_property
     def _members(self) -> tuple[Ints, Ints]:
-        return grouped(len(self._game.owner) + 1, self._arena.position + 1)
+        return grouped(len(self._game.owner) + 1, self._arena.infoset + 1)
 
     @cached_property
     def _beliefs(self) -> Beliefs:
@@ -70,41 +67,41 @@ class GraphAdvice:
 
     @cached_property
     def _unsettled(self) -> Mask:
-        """The nodes from which the strategy may not attain the all-seeing value."""
+        """The nodes from which the strategy may not attain the value under perfect information."""
         arena, answer = self._arena, self._answer
         found = np.zeros(arena.size, dtype=bool)
         for side in answer.sides.values():
-            if side.values.pumps and len(answer.sides) == 1:
-                found[arena.source[np.concatenate(side.values.pumps)]] = True
+            if side.values.positive_cycles and len(answer.sides) == 1:
+                found[arena.source[np.concatenate(side.values.positive_cycles)]] = True
                 found = arena.reaching(found, side.open)
             if answer.searched:
                 mine = (side.arena.owner == MAX) & ~side.stuck
-                choice = arena.offsets[:-1] + np.append(answer.options, 0)[arena.position]
+                choice = arena.offsets[:-1] + np.append(answer.options, 0)[arena.infoset]
                 live = arena.following(choice, mine) & ~side.stuck[arena.source]
                 short = mine & arena.having(live & ~side.values.tied)
-                found |= arena.reaching(short | ending.trapped(side.arena, live), live)
+                found |= arena.reaching(short | termination.trap(side.arena, live), live)
         return found
 
-    def _position(self, player: int, sees: Any) -> int:
+    def _infoset(self, player: int, sees: Hashable) -> int:
         try:
             return self._index[player, sees]
         except (KeyError, TypeError):
             raise unknown_position(player, sees, self.positions()) from None
 
-    def _costs(self, position: int) -> list[Number]:
+    def _costs(self, infoset: int) -> list[Number]:
         members, starts = self._members
-        nodes = members[starts[position + 1] : starts[position + 2]].tolist()
-        side = self._answer.sides[int(self._game.owner[position])]
-        best = int(self._answer.options[position])
+        nodes = members[starts[infoset + 1] : starts[infoset + 2]].tolist()
+        side = self._answer.sides[int(self._game.owner[infoset])]
+        best = int(self._answer.options[infoset])
         if len(nodes) > 1 and self._answer.searched and MIN not in self._answer.sides:
-            # The position has no weights, or it would be one node. Spare a search from each.
+            # The information set has no belief, or it would be one node. Spare the searches.
             after = self._arena.target[self._arena.edges_of(np.array(nodes))]
             if self._unsettled[after].any():
                 raise _Undefined(_UNWEIGHED)
         losses, errors = zip(*(self._losses(side, node, best) for node in nodes))
         if all(_alike(row, losses[0], error + errors[0]) for row, error in zip(losses, errors)):
             costs: list[Number] = losses[0]
-        elif weights := self._beliefs.get(position):
+        elif weights := self._beliefs.get(infoset):
             costs = [_mean([weights[node] for node in nodes], column) for column in zip(*losses)]
         else:
             raise _Undefined(_UNWEIGHED)
@@ -115,29 +112,31 @@ class GraphAdvice:
             )
         return [max(cost, Fraction(0)) for cost in costs]
 
-    def _losses(self, side: Guarantee, node: int, best: int) -> tuple[list[Number], float]:
+    def _losses(self, side: Maximin, node: int, best: int) -> tuple[list[Number], float]:
         """What each option loses at this node against option `best`, and a bound on the error."""
         arena = side.arena
         edges = range(arena.offsets[node], arena.offsets[node + 1])
         targets = arena.target[edges.start : edges.stop].tolist()
-        worth = [self._value(side, target) for target in targets]
-        if worth[best] == -math.inf:
+        q_value = [self._value(side, target) for target in targets]
+        if q_value[best] == -math.inf:
             raise _Undefined("the game may never end from there")
         # Exact sums would make each cost a hundred times slower in floats.
         rounded = side.values.error is not None
-        for option, step in enumerate(arena.step[edges.start : edges.stop].tolist()):
-            if step and worth[option] != -math.inf:
-                worth[option] += float(arena.rewards[step]) if rounded else arena.rewards[step]
-        losses = [math.inf if each == -math.inf else worth[best] - each for each in worth]
+        for option, row in enumerate(arena.reward[edges.start : edges.stop].tolist()):
+            if row and q_value[option] != -math.inf:
+                q_value[option] += float(arena.rewards[row]) if rounded else arena.rewards[row]
+        losses = [math.inf if each == -math.inf else q_value[best] - each for each in q_value]
         if not rounded:
             return losses, 0.0
         tied = side.values.tied[edges.start : edges.stop]
         if tied[best] and not self._unsettled[targets].any():
             losses = [0.0 if tie else loss for tie, loss in zip(tied, losses)]
-        error = max(side.error(node), *map(side.error, targets)) + 2**-52 * abs(float(worth[best]))
+        error = max(side.error(node), *map(side.error, targets)) + 2**-52 * abs(
+            float(q_value[best])
+        )
         return losses, 2 * float(error)
 
-    def _value(self, side: Guarantee, node: int) -> Number:
+    def _value(self, side: Maximin, node: int) -> Number:
         """What a node is worth to `side`, with best play from there on."""
         sides = self._answer.sides
         if MIN in sides and not agreed(sides[MAX], sides[MIN], node):

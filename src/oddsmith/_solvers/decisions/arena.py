@@ -5,15 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith._solvers.components import Ints, reachable, runs, strong_components
-
-Mask = NDArray[np.bool_]
-Floats = NDArray[np.floating[Any]]
+from oddsmith._solvers.components import (
+    Floats,
+    Ints,
+    Mask,
+    Numbers,
+    reachable,
+    runs,
+    strong_components,
+)
 
 MAX, CHANCE, MIN = 1, 0, -1
 
@@ -26,16 +30,16 @@ class Arena:
     target: Ints
     weight: Ints
     """For each edge, an index into `weights`. A player's edges have weight 1."""
-    step: Ints
+    reward: Ints
     """For each edge, an index into `rewards`."""
     owner: NDArray[np.int8]
-    """For each node, MAX, MIN or CHANCE, which includes the endings."""
-    position: Ints
-    """For each node, what its player can tell of it, or -1."""
+    """For each node, MAX, MIN or CHANCE, which includes the terminals."""
+    infoset: Ints
+    """For each node, its information set, or -1."""
     weights: Sequence[Fraction]
     rewards: Sequence[Fraction]
     payoffs: Mapping[int, Fraction]
-    """A node without edges is an ending. Its payoff is 0 unless it is listed here."""
+    """A node without edges is a terminal. Its payoff is 0 unless it is listed here."""
     known_components: tuple[Ints, Ints] | None = None
 
     @property
@@ -69,9 +73,9 @@ class Arena:
     @cached_property
     def shared(self) -> Mask:
         """The nodes that a player cannot tell from some other node."""
-        counts = np.bincount(self.position + 1)
+        counts = np.bincount(self.infoset + 1)
         counts[0] = 0
-        return np.asarray((counts > 1)[self.position + 1])
+        return np.asarray((counts > 1)[self.infoset + 1])
 
     def every_edge(self) -> Mask:
         return np.ones(len(self.target), dtype=bool)
@@ -109,14 +113,14 @@ class Arena:
         return reachable(self.size, self.target[edges], self.source[edges], np.flatnonzero(nodes))
 
     def keeping(self, edges: Mask) -> "Arena":
-        """The same nodes with only these edges. A node that is left with none becomes an ending."""
+        """The same nodes with only these edges. A node left with none becomes a terminal."""
         degree = np.bincount(self.source[edges], minlength=self.size)
         return replace(
             self,
             offsets=np.append(0, degree.cumsum()),
             target=self.target[edges],
             weight=self.weight[edges],
-            step=self.step[edges],
+            reward=self.reward[edges],
             owner=self.owner * (degree > 0),
             known_components=None,
         )
@@ -134,12 +138,12 @@ class Arena:
 class Values:
     """What best play by both sides is worth from each node, when MAX must make the game end."""
 
-    value: NDArray[Any]
+    value: Numbers
     """FLINT's `fmpq`, or floats."""
     error: Floats | None
     """For floats: how far `value` can be from the truth, or from the worth of any tied play."""
     tied: Mask
     """For a player's edges, whether they are as good as any."""
-    pumps: Sequence[Ints]
-    """The edges of loops that gain on average. MAX was kept from closing them, so where one can
-    be reached `value` is only a lower bound."""
+    positive_cycles: Sequence[Ints]
+    """The edges of cycles of positive mean reward. MAX was kept from closing them, so where one
+    can be reached `value` is only a lower bound."""

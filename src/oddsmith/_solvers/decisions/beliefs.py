@@ -1,29 +1,33 @@
-"""How likely each hidden state is at a position, where no one's strategy can change that.
+"""The belief at an information set: how likely each node is, where no strategy can change that.
 
-Chance carries play from the start, or from an option, to the next positions. If every such
-arrival spreads over a position's nodes in the same proportions, those are its weights, whatever
-was played before. A player who forgets nothing always has them. So does one whose earlier choices
-changed only the score. The hidden state can then be drawn afresh after the choice instead of
-before it: every strategy visits each node as often as it did, and there is nothing to peek at.
+Chance carries play from the start, or from an option, to the next decisions. If every such arrival
+spreads over a set's nodes in the same proportions, those are its belief, whatever was played
+before. A player with perfect recall always has one. So does a player whose earlier choices changed
+only the score. The hidden state can then be drawn afresh after the choice instead of before it:
+every strategy visits each node as often as it did, and the game has perfect information.
 """
 
 import heapq
 from collections import defaultdict, deque
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from oddsmith._results.numbers import fraction
 from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.components import Ints, grouped, reachable, strong_components
-from oddsmith._solvers.decisions.arena import CHANCE, Arena, Mask
-from oddsmith._solvers.linear import Chain, Cycles, fraction, numbers
+from oddsmith._solvers.components import Ints, Mask, grouped, reachable, strong_components
+from oddsmith._solvers.decisions.arena import CHANCE, Arena
+from oddsmith._solvers.linear import Chain, Cycles, numbers
 
-Spread = dict[int, Any]
+if TYPE_CHECKING:
+    from flint import fmpq
+
+Spread = dict[int, "fmpq"]
 """An exact weight for each of some nodes."""
 Beliefs = dict[int, dict[int, Fraction]]
-"""For each position with several nodes and with weights, the probability of each node."""
+"""For each information set with several nodes and a belief, the probability of each node."""
 
 
 def beliefs(arena: Arena, budget: Budget) -> Beliefs:
@@ -31,8 +35,8 @@ def beliefs(arena: Arena, budget: Budget) -> Beliefs:
     if None in found.values() and (given := _by_visits(arena, budget)):
         found = _by_arrivals(arena, budget, given)
     return {
-        place: {node: fraction(p) for node, p in spread.items()}
-        for place, spread in found.items()
+        key: {node: fraction(p) for node, p in spread.items()}
+        for key, spread in found.items()
         if spread
     }
 
@@ -40,36 +44,36 @@ def beliefs(arena: Arena, budget: Budget) -> Beliefs:
 def _by_arrivals(
     arena: Arena, budget: Budget, given: dict[int, Spread]
 ) -> dict[int, Spread | None]:
-    """The `given` weights, and for each other shared position those of all arrivals, or None."""
+    """The `given` beliefs, and for each other shared set that of all its arrivals, or None."""
     carry = _Carrier(arena, arena.shared, budget)
     one = numbers([1], exact=True)[0]
-    position, at, to = arena.position.tolist(), arena.offsets.tolist(), arena.target.tolist()
-    members, starts = grouped(max(position) + 2, arena.position + 1)
+    infoset, at, to = arena.infoset.tolist(), arena.offsets.tolist(), arena.target.tolist()
+    members, starts = grouped(max(infoset) + 2, arena.infoset + 1)
     found: dict[int, Spread | None] = dict(given)
-    # A node that is alone at its position, or whose position has no weights, sets out by itself.
+    # A node sets out by itself if it is alone in its information set, or that has no belief.
     alone = arena.having(carry.relevant[arena.target]) & (arena.owner != CHANCE) & ~arena.shared
     waiting = deque({node: one} for node in np.flatnonzero(alone).tolist())
     waiting += given.values()
 
     def arrive(setting_out: Spread) -> None:
-        by_position: dict[int, Spread] = defaultdict(dict)
+        by_infoset: dict[int, Spread] = defaultdict(dict)
         for node, weight in carry(setting_out).items():
-            by_position[position[node]][node] = weight
-        for place, spread in by_position.items():
+            by_infoset[infoset[node]][node] = weight
+        for key, spread in by_infoset.items():
             spread = _normalised(spread)
-            if place not in found:
-                found[place] = spread
+            if key not in found:
+                found[key] = spread
                 waiting.append(spread)
-            elif place not in given and found[place] not in (None, spread):
-                found[place] = None
-                nodes = members[starts[place + 1] : starts[place + 2]].tolist()
+            elif key not in given and found[key] not in (None, spread):
+                found[key] = None
+                nodes = members[starts[key + 1] : starts[key + 2]].tolist()
                 waiting.extend({node: one} for node in nodes)
 
     arrive({0: one})
     while waiting:
         spread = waiting.popleft()
         for option in range(arena.degree[next(iter(spread))]):
-            after: Spread = defaultdict(int)
+            after: Spread = defaultdict(lambda: one * 0)
             for node, weight in spread.items():
                 after[to[at[node] + option]] += weight
             arrive(after)
@@ -78,7 +82,7 @@ def _by_arrivals(
 
 
 def _by_visits(arena: Arena, budget: Budget) -> dict[int, Spread]:
-    """The weights of the shared positions that no earlier choice can steer play to or from."""
+    """The beliefs of the shared sets that no earlier choice can steer play to or from."""
     deciding = arena.owner != CHANCE
     carry = _Carrier(arena, deciding, budget)
     zero, one = numbers([0, 1], exact=True)
@@ -94,21 +98,21 @@ def _by_visits(arena: Arena, budget: Budget) -> dict[int, Spread]:
             seen.update(after)
         budget.report("Weighing hidden states", len(seen))
     steered = reachable(arena.size, arena.source, arena.target, np.array(steering, dtype=int))
-    wanted = arena.shared & ~np.isin(arena.position, arena.position[steered])
+    wanted = arena.shared & ~np.isin(arena.infoset, arena.infoset[steered])
     if not wanted.any():
         return {}
     # Any strategy gives the same visits, so take the first option everywhere.
     live = arena.following(arena.offsets[:-1], deciding)
     live &= arena.reaching(wanted, live)[arena.target]
     source, weight = arena.source[live], numbers(arena.weights, exact=True)[arena.weight[live]]
-    leak, inflow = np.full(arena.size, one), np.full(arena.size, zero)
-    np.subtract.at(leak, source, weight)
+    exit_prob, inflow = np.full(arena.size, one), np.full(arena.size, zero)
+    np.subtract.at(exit_prob, source, weight)
     inflow[0] = one
-    visits = Chain(source, arena.target[live], weight, leak, budget).visits(inflow)
+    visits = Chain(source, arena.target[live], weight, exit_prob, budget).visits(inflow)
     found: dict[int, Spread] = defaultdict(dict)
     for node in np.flatnonzero(wanted).tolist():
-        found[int(arena.position[node])][node] = visits[node]
-    return {place: _normalised(spread) for place, spread in found.items()}
+        found[int(arena.infoset[node])][node] = visits[node]
+    return {key: _normalised(spread) for key, spread in found.items()}
 
 
 def _normalised(spread: Spread) -> Spread:
@@ -117,34 +121,34 @@ def _normalised(spread: Spread) -> Spread:
 
 
 def merged(arena: Arena, weights: Beliefs) -> Arena:
-    """The same game for every strategy, with one new node for each position in `weights`.
+    """The same game for every strategy, with one new node for each information set in `weights`.
 
     Each of its options leads to a draw of the hidden state. The old nodes stay, without edges.
     """
     moved = np.arange(arena.size)
     fractions = {Fraction(1): 0}
     owner: list[int] = []
-    position, degree = [], []
+    infoset, degree = [], []
     edges: list[tuple[int, int, int]] = []
-    at, to, step = arena.offsets.tolist(), arena.target.tolist(), arena.step.tolist()
-    for place, spread in weights.items():
+    at, to, reward = arena.offsets.tolist(), arena.target.tolist(), arena.reward.tolist()
+    for key, spread in weights.items():
         new, some = arena.size + len(owner), next(iter(spread))
         count = int(arena.degree[some])
         moved[list(spread)] = new
         owner += [arena.owner[some]] + [CHANCE] * count
-        position += [place] + [-1] * count
+        infoset += [key] + [-1] * count
         degree += [count] + [len(spread)] * count
         edges += [(new + 1 + option, 0, 0) for option in range(count)]
         indexes = [fractions.setdefault(p, len(fractions)) for p in spread.values()]
         for option in range(count):
             for node, index in zip(spread, indexes):
-                edges.append((to[at[node] + option], index, step[at[node] + option]))
+                edges.append((to[at[node] + option], index, reward[at[node] + option]))
     stays = moved < arena.size
     kept = stays[arena.source]
     kept[0] = True
     rest = arena.keeping(kept)
-    if not stays[0]:  # Play still starts at node 0, which now only leads to its position.
-        rest.owner[0], rest.target[0], rest.step[0] = CHANCE, 0, 0
+    if not stays[0]:  # Play still starts at node 0, which now only leads to its information set.
+        rest.owner[0], rest.target[0], rest.reward[0] = CHANCE, 0, 0
     target, weight, steps = np.array(edges).T
     moved = np.append(moved, arena.size + np.arange(len(owner)))
     return replace(
@@ -152,9 +156,9 @@ def merged(arena: Arena, weights: Beliefs) -> Arena:
         offsets=np.append(rest.offsets, rest.offsets[-1] + np.cumsum(degree)),
         target=moved[np.append(rest.target, target)].astype(np.int32),
         weight=np.append(rest.weight, weight + len(arena.weights)),
-        step=np.append(rest.step, steps),
+        reward=np.append(rest.reward, steps),
         owner=np.append(rest.owner, owner).astype(np.int8),
-        position=np.append(np.where(stays, arena.position, -1), position),
+        infoset=np.append(np.where(stays, arena.infoset, -1), infoset),
         weights=[*arena.weights, *fractions],
     )
 
@@ -168,10 +172,10 @@ class _Carrier:
         source, target = arena.source[by_chance], arena.target[by_chance]
         label, level = strong_components(arena.size, source, target)
         weight = numbers(arena.weights, exact=True)[arena.weight]
-        leak = numbers([0], exact=True).repeat(arena.size)
-        self._cycles = Cycles(label, source, target, weight[by_chance], leak, budget)
+        exit_prob = numbers([0], exact=True).repeat(arena.size)
+        self._cycles = Cycles(label, source, target, weight[by_chance], exit_prob, budget)
         self._budget = budget
-        self._weight: list[Any] = weight.tolist()
+        self._weight: list[fmpq] = weight.tolist()
         self._lists = [
             each.tolist()
             for each in (arena.offsets, arena.target, label, level, self.relevant, stops)

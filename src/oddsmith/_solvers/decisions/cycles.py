@@ -8,17 +8,16 @@ from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import bicgstab, splu
 
-from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.components import Ints, adjacency
-from oddsmith._solvers.decisions import ending
-from oddsmith._solvers.decisions.arena import MAX, MIN, Arena, Floats, Mask
-from oddsmith._solvers.decisions.moves import ROUNDOFF, Moves
-from oddsmith._solvers.decisions.passes import Passes
+from oddsmith._solvers.budget import Budget, Passes
+from oddsmith._solvers.components import Floats, Ints, Mask, adjacency
+from oddsmith._solvers.decisions import termination
+from oddsmith._solvers.decisions.arena import MAX, MIN, Arena
+from oddsmith._solvers.decisions.bellman import ROUNDOFF, Bellman
+from oddsmith._solvers.decisions.policy_iteration import switched
 from oddsmith._solvers.decisions.routes import heading_for
-from oddsmith._solvers.decisions.switching import switched
 from oddsmith._solvers.sparse_lu import too_dense
 
-_LEAK = 2.0**-42
+_DISCOUNT = 2.0**-42
 _SWEEPS = 16
 _BOLD_ROUNDS = 6
 _NOISY_ROUNDS = 4
@@ -41,16 +40,16 @@ class Proof:
 class Block:
     """Nodes whose edges lead to one another or to nodes with known values.
 
-    `arena` holds the same nodes and edges in the same order, and one ending for all that is known.
+    `arena` holds the same nodes and edges in the same order, and one terminal for all the rest.
     """
 
-    def __init__(self, arena: Arena, moves: Moves, choice: Ints, *, stalls: bool) -> None:
-        self.arena, self.moves, self.stalls = arena, moves, stalls
+    def __init__(self, arena: Arena, bellman: Bellman, choice: Ints, *, stalls: bool) -> None:
+        self.arena, self.bellman, self.stalls = arena, bellman, stalls
         self._size = size = arena.size - 1
         inside = arena.target < size
-        ends = np.append(0, inside.cumsum())[np.append(moves.start, len(inside))].astype(np.int32)
+        ends = np.append(0, inside.cumsum())[np.append(bellman.start, len(inside))].astype(np.int32)
         self._matrix = csr_array(
-            (moves.chance[inside], arena.target[inside], ends), shape=(len(moves.start), size)
+            (bellman.chance[inside], arena.target[inside], ends), shape=(len(bellman.start), size)
         )
         self._iterating = _broad(arena)
         self._rows = self._rows_of(choice)
@@ -62,22 +61,24 @@ class Block:
     @property
     def choice(self) -> Ints:
         """An edge for each node. Those of MAX always end the game, however floats have fared."""
-        return np.append(self.moves.start[self._rows], len(self.arena.target))
+        return np.append(self.bellman.start[self._rows], len(self.arena.target))
 
     def improve(self, budget: Budget) -> None:
-        """Strategy iteration, as far as floats can take it."""
-        moves = self.moves
+        """Policy iteration, as far as floats can take it."""
+        bellman = self.bellman
         if not self.stalls:
             self._look_ahead()
         passes = Passes(budget, self._size, "Finding best play")
         rounds = noisy = 0
         while noisy < _NOISY_ROUNDS and rounds < self._size + 100:
             rounds += 1
-            self.value = self._solve(self._rows, moves.known)
-            gain = -moves.shortfall(self._worth(), self.value)
-            gain -= gain[self._rows].repeat(moves.rows)
-            bulk = np.maximum(bulk := self._bulk(), bulk[self._rows].repeat(moves.rows))
-            gain[~(gain > 32 * ROUNDOFF * bulk)] = 0
+            self.value = self._solve(self._rows, bellman.known)
+            gain = -bellman.regret(self._q_values(), self.value)
+            gain -= gain[self._rows].repeat(bellman.rows)
+            magnitude = np.maximum(
+                magnitude := self._magnitude(), magnitude[self._rows].repeat(bellman.rows)
+            )
+            gain[~(gain > 32 * ROUNDOFF * magnitude)] = 0
             if not gain.any():
                 self._converged = True
                 return
@@ -86,16 +87,22 @@ class Block:
                 # Both players switch at once. That may never settle, but it usually does quickly.
                 self._look_ahead()
                 continue
-            better = moves.start[moves.leading(gain)[moves.highest(gain) > 0]]
-            choice, pumps = switched(self.arena, self.choice, better, stalls=self.stalls)
+            better = bellman.start[bellman.leading(gain)[bellman.highest(gain) > 0]]
+            choice, positive_cycles = switched(self.arena, self.choice, better, stalls=self.stalls)
             before, self._rows = self._rows, self._rows_of(choice)
-            noisy += bool(pumps) or not (gain > 1e-11 * bulk).any() or not self._brief(0.01 / _LEAK)
+            noisy += (
+                bool(positive_cycles)
+                or not (gain > 1e-11 * magnitude).any()
+                or not self._brief(0.01 / _DISCOUNT)
+            )
             for player in (MAX, MIN):
                 moved = (self._rows != before) & (self.arena.owner[:-1] == player)
                 if moved.any() and self._leap_is_due(player):
                     self._leap(player, moved)
-        self.value = self._solve(self._rows, moves.known)
-        self._converged = not (-moves.shortfall(self._worth(), self.value) > 1e-11 * bulk).any()
+        self.value = self._solve(self._rows, bellman.known)
+        self._converged = not (
+            -bellman.regret(self._q_values(), self.value) > 1e-11 * magnitude
+        ).any()
 
     def proof(self) -> Proof | None:
         """Error bounds, or None where play is too long or ties let it stall.
@@ -103,49 +110,49 @@ class Block:
         If no row of a node exceeds `error` in slack + reach + P error, then value + error is not
         improved on by any option and value - error is attained by any tied ones.
         """
-        moves, rows, matrix = self.moves, self._rows, self._matrix
+        bellman, rows, matrix = self.bellman, self._rows, self._matrix
         if not self._converged:
             return None
-        shortfall, bulk = moves.shortfall(self._worth(), self.value), self._bulk()
-        rounding = moves.rounding(bulk)
-        slack = moves.inherited + rounding
-        error = self._solve(rows, slack + abs(shortfall))
-        shortfall_to_chosen = shortfall - shortfall[rows].repeat(moves.rows)
-        tied = moves.tied(shortfall_to_chosen, slack + matrix @ error, bulk)
-        needed = slack + moves.reach(shortfall, tied)
+        regret, magnitude = bellman.regret(self._q_values(), self.value), self._magnitude()
+        rounding = bellman.rounding(magnitude)
+        slack = bellman.inherited + rounding
+        error = self._solve(rows, slack + abs(regret))
+        regret_to_chosen = regret - regret[rows].repeat(bellman.rows)
+        tied = bellman.tied(regret_to_chosen, slack + matrix @ error, magnitude)
+        needed = slack + bellman.reach(regret, tied)
         # Solving for a little more than is needed leaves room for the rounding of this step.
-        spare = rounding / 2 + 1e-10 * abs(error).repeat(moves.rows)
+        spare = rounding / 2 + 1e-10 * abs(error).repeat(bellman.rows)
         for _ in range(_PROOF_ROUNDS):
             error = self._solve(rows, needed + spare)
-            if not self._brief(_LONGEST_PLAY[len(moves.edges) < _SMALL_EDGES]):
+            if not self._brief(_LONGEST_PLAY[len(bellman.edges) < _SMALL_EDGES]):
                 return None
-            demand = needed + (matrix @ error) * (1 + (moves.length + 5) * ROUNDOFF)
-            if (moves.highest(demand) <= error).all():
+            demand = needed + (matrix @ error) * (1 + (bellman.length + 5) * ROUNDOFF)
+            if (bellman.highest(demand) <= error).all():
                 return Proof(error, tied)
             for _ in range(_SWEEPS):
-                demand = needed + spare + matrix @ moves.highest(demand)
-            rows = moves.leading(demand)
-            spare = np.maximum(spare, 1e-10 * abs(error).repeat(moves.rows))
+                demand = needed + spare + matrix @ bellman.highest(demand)
+            rows = bellman.leading(demand)
+            spare = np.maximum(spare, 1e-10 * abs(error).repeat(bellman.rows))
         return None
 
-    def _worth(self) -> Floats:
-        return np.asarray(self.moves.known + self._matrix @ self.value)
+    def _q_values(self) -> Floats:
+        return np.asarray(self.bellman.known + self._matrix @ self.value)
 
-    def _bulk(self) -> Floats:
-        return np.asarray(self.moves.bulk + self._matrix @ abs(self.value))
+    def _magnitude(self) -> Floats:
+        return np.asarray(self.bellman.magnitude + self._matrix @ abs(self.value))
 
     def _rows_of(self, choice: Ints) -> Ints:
-        return np.asarray(self.moves.first + (choice - self.arena.offsets[:-1])[:-1])
+        return np.asarray(self.bellman.first + (choice - self.arena.offsets[:-1])[:-1])
 
     def _look_ahead(self) -> None:
         """Choose by a few sweeps of value iteration, each far cheaper than a factorisation.
 
         Only where play cannot stall: elsewhere the sweeps favour loops that never end the game.
         """
-        moves = self.moves
+        bellman = self.bellman
         for _ in range(_SWEEPS):
-            self.value = moves.best(self._worth())
-        self._rows = moves.leading(moves.sign * self._worth())
+            self.value = bellman.best(self._q_values())
+        self._rows = bellman.leading(bellman.sign * self._q_values())
 
     def _leap_is_due(self, player: int) -> bool:
         """Count a round in which this player switched. Most games are solved before any leap."""
@@ -153,20 +160,20 @@ class Block:
         leaps, early = divmod(self._switches[player], _ROUNDS_TO_A_LEAP)
         if early or not (self.arena.owner == MIN).any():
             return not early
-        if self.stalls and (self.moves.reward[self.arena.inner] > 0).any():
+        if self.stalls and (self.bellman.reward[self.arena.inner] > 0).any():
             return False  # With a loop that gains, the order of switches can decide a refusal.
         # MIN's reply may undo a leap of MAX, so those grow rarer, and cannot keep play unsettled.
         return player == MIN or leaps.bit_count() == 1
 
     def _leap(self, player: int, moved: Mask) -> None:
         """Send a player towards the nodes that have just switched, from wherever that pays."""
-        arena, moves, rows = self.arena, self.moves, self._rows
-        value = player * self._solve(rows, moves.known)
+        arena, bellman, rows = self.arena, self.bellman, self._rows
+        value = player * self._solve(rows, bellman.known)
         if not np.isfinite(value).all():
             return
         live = arena.inner & arena.following(self.choice, arena.owner == -player)
         prize = np.append(np.where(moved, value, -np.inf), -np.inf)
-        edge, hope = heading_for(arena, live, moves.chance, player * moves.reward, prize)
+        edge, hope = heading_for(arena, live, bellman.chance, player * bellman.reward, prize)
         mine = arena.owner[:-1] == player
         tempted = np.flatnonzero(mine & (edge[:-1] >= 0) & (hope[:-1] > value))
         tempted = tempted[np.argsort(-hope[tempted], kind="stable")]
@@ -174,22 +181,22 @@ class Block:
         while len(tempted):
             trial = rows.copy()
             trial[tempted] = self._rows_of(edge)[tempted]
-            trial = self._ending(trial)
-            gain = player * self._solve(trial, moves.known) - value
+            trial = self._proper(trial)
+            gain = player * self._solve(trial, bellman.known) - value
             if (gain > noise)[tempted].any():
                 # The better of two strategies at each node does as well as either. Where floats
                 # see no difference, a gain too slight for them is likelier than a loss.
-                self._rows = self._ending(np.where(gain >= -noise, trial, rows))
+                self._rows = self._proper(np.where(gain >= -noise, trial, rows))
                 return
             tempted = tempted[: len(tempted) // 4]  # The way may pay only from nearer by.
 
-    def _ending(self, rows: Ints) -> Ints:
+    def _proper(self, rows: Ints) -> Ints:
         """`rows`, but with the present ones wherever those might not end the game."""
         if not self.stalls:
             return rows
-        arena, choice = self.arena, np.append(self.moves.start[rows], 0)
-        caught = ending.trapped(arena, arena.following(choice, arena.owner == MAX))
-        return np.where(caught[:-1], self._rows, rows)
+        arena, choice = self.arena, np.append(self.bellman.start[rows], 0)
+        in_trap = termination.trap(arena, arena.following(choice, arena.owner == MAX))
+        return np.where(in_trap[:-1], self._rows, rows)
 
     def _brief(self, limit: float) -> bool:
         """Whether the strategy last solved for leaves the block within `limit` steps on average."""
@@ -203,17 +210,17 @@ class Block:
             self._factorised = rows, self._solver(self._matrix[rows])
         return self._factorised[1](by_row[rows])
 
-    def _solver(self, moves: csr_array) -> Callable[[Floats], Floats]:
-        """Nodes that merely pass play on to a draw are bypassed, which halves the work."""
-        passing = np.diff(moves.indptr) == 1
-        passing[passing] = ~passing[moves.indices[moves.indptr[:-1][passing]]]
+    def _solver(self, matrix: csr_array) -> Callable[[Floats], Floats]:
+        """Nodes that merely pass play on to a draw are eliminated: half the work."""
+        passing = np.diff(matrix.indptr) == 1
+        passing[passing] = ~passing[matrix.indices[matrix.indptr[:-1][passing]]]
         kept, passed = np.flatnonzero(~passing), np.flatnonzero(passing)
-        onward, share = moves.indices[moves.indptr[passed]], moves.data[moves.indptr[passed]]
+        onward, share = matrix.indices[matrix.indptr[passed]], matrix.data[matrix.indptr[passed]]
         place = ((~passing).cumsum() - 1).astype(np.int32)
         place[passed] = place[onward]
         factor = np.ones(self._size)
         factor[passed] = share
-        rest = moves[kept]
+        rest = matrix[kept]
         short = csr_array(
             (rest.data * factor[rest.indices], place[rest.indices], rest.indptr.copy()),
             shape=(len(kept), len(kept)),
@@ -233,11 +240,11 @@ class Block:
 
 def _factorised(system: csr_array) -> Callable[[Floats], Floats]:
     # SuperLU can crash on a singular matrix, which a loop with no exit, or a rare one, would be.
-    # A slight leak at every node rules that out, and one correction takes its effect away again.
-    leaking = system + _LEAK * eye_array(system.shape[0], format="csr")
+    # A slight discount at every node rules that out, and one correction takes its effect away.
+    discounted = system + _DISCOUNT * eye_array(system.shape[0], format="csr")
     try:
         # These factors are barely denser than the matrix, so supernodes would only cost time.
-        factors = splu(leaking.tocsc(), diag_pivot_thresh=0, relax=1, panel_size=1)
+        factors = splu(discounted.tocsc(), diag_pivot_thresh=0, relax=1, panel_size=1)
     except RuntimeError:
         return lambda known: np.full_like(known, np.nan)
 

@@ -7,13 +7,12 @@ from fractions import Fraction
 import numpy as np
 
 from oddsmith._results.moments import ACCURACY
-from oddsmith._results.numbers import as_float
+from oddsmith._results.numbers import as_float, fraction
 from oddsmith._solvers.budget import FEW_EDGES, Budget, FloatsFail
-from oddsmith._solvers.components import Ints, offsets_of
-from oddsmith._solvers.decisions import exactly
-from oddsmith._solvers.decisions.arena import CHANCE, Arena, Floats, Values
-from oddsmith._solvers.decisions.moves import ROUNDOFF, UNDERFLOW, WIDEST_TIE, Moves, Table
-from oddsmith._solvers.linear import Numbers, fraction
+from oddsmith._solvers.components import Floats, Ints, Numbers, offsets_of
+from oddsmith._solvers.decisions import policy_iteration
+from oddsmith._solvers.decisions.arena import CHANCE, Arena, Values
+from oddsmith._solvers.decisions.bellman import ROUNDOFF, UNDERFLOW, WIDEST_TIE, Bellman, Table
 
 # Thin levels with cycles are solved together, since each block has a fixed cost.
 _BLOCK_EDGES = 8_000
@@ -33,7 +32,7 @@ def solve(arena: Arena, choice: Ints, budget: Budget, *, stalls: bool) -> Values
     doubt = run.table.error / np.maximum(abs(run.table.value), 1)
     if doubt[0] > _USELESS_ERROR or (len(arena.target) <= FEW_EDGES and doubt.max() > ACCURACY):
         raise FloatsFail
-    return Values(run.table.value, run.table.error, run.tied, run.pumps)
+    return Values(run.table.value, run.table.error, run.tied, run.positive_cycles)
 
 
 def guess(arena: Arena, choice: Ints, budget: Budget, *, stalls: bool) -> Ints:
@@ -52,104 +51,108 @@ class _Run:
         self.table = _table(arena)
         self.choice = choice.copy()
         self.tied = arena.every_edge()
-        self.pumps: list[Ints] = []
+        self.positive_cycles: list[Ints] = []
         self._place = np.full(arena.size, arena.size, dtype=np.int32)
         done = 0
         with np.errstate(all="ignore"):
             for nodes, levels in _blocks(arena):
-                moves = Moves(arena, nodes, self.table)
+                bellman = Bellman(arena, nodes, self.table)
                 if levels:
-                    self._with_cycles(moves, levels)
+                    self._with_cycles(bellman, levels)
                 else:
-                    self._without_cycles(moves)
+                    self._without_cycles(bellman)
                 done += len(nodes)
                 budget.report("Finding best play", done, arena.size)
         if proving and not (abs(self.table.value) < _LARGEST).all():
             raise FloatsFail
 
-    def _without_cycles(self, moves: Moves) -> None:
-        self.table.value[moves.nodes] = value = moves.best(moves.known)
+    def _without_cycles(self, bellman: Bellman) -> None:
+        self.table.value[bellman.nodes] = value = bellman.best(bellman.known)
         if self._proving:
-            shortfall = moves.shortfall(moves.known, value)
-            error = moves.inherited * (1 + (moves.length + 5) * ROUNDOFF)
-            error += moves.rounding(moves.bulk)
-            tied = moves.tied(shortfall, error, moves.bulk)
-            self.table.error[moves.nodes] = moves.highest(error + moves.reach(shortfall, tied))
-            self.tied[moves.edges] = tied.repeat(moves.length)
+            regret = bellman.regret(bellman.known, value)
+            error = bellman.inherited * (1 + (bellman.length + 5) * ROUNDOFF)
+            error += bellman.rounding(bellman.magnitude)
+            tied = bellman.tied(regret, error, bellman.magnitude)
+            self.table.error[bellman.nodes] = bellman.highest(error + bellman.reach(regret, tied))
+            self.tied[bellman.edges] = tied.repeat(bellman.length)
 
-    def _with_cycles(self, moves: Moves, levels: int) -> None:
+    def _with_cycles(self, bellman: Bellman, levels: int) -> None:
         from oddsmith._solvers.decisions.cycles import Block
 
-        nodes, part = moves.nodes, self._part(moves)
+        nodes, part = bellman.nodes, self._part(bellman)
         shift = self._arena.offsets[nodes] - part.offsets[:-2]
-        choice = np.append(self.choice[nodes] - shift, len(moves.edges))
-        block = Block(part, moves, choice, stalls=self._stalls)
+        choice = np.append(self.choice[nodes] - shift, len(bellman.edges))
+        block = Block(part, bellman, choice, stalls=self._stalls)
         block.improve(self._budget)
         self.choice[nodes] = block.choice[:-1] + shift
         if not self._proving:
             self.table.value[nodes] = block.value
         elif proof := block.proof():
             self.table.value[nodes], self.table.error[nodes] = block.value, proof.error
-            self.tied[moves.edges] = proof.tied.repeat(moves.length)
+            self.tied[bellman.edges] = proof.tied.repeat(bellman.length)
         else:
-            self._exactly(moves, part, block.choice, levels)
+            self._in_fractions(bellman, part, block.choice, levels)
 
-    def _part(self, moves: Moves) -> Arena:
-        """The nodes of `moves` as an arena of their own, with one ending for all that is beyond."""
-        arena, nodes, size = self._arena, moves.nodes, len(moves.nodes)
+    def _part(self, bellman: Bellman) -> Arena:
+        """The nodes of `bellman` as an arena, with one terminal for all that is beyond."""
+        arena, nodes, size = self._arena, bellman.nodes, len(bellman.nodes)
         self._place[nodes] = np.arange(size)
-        target = np.minimum(self._place[moves.target], size)
+        target = np.minimum(self._place[bellman.target], size)
         self._place[nodes] = arena.size
         label, level = (np.append(each[nodes], arena.size) for each in arena.components)
         return replace(
             arena,
-            offsets=np.append(0, np.append(moves.degree, 0).cumsum()),
+            offsets=np.append(0, np.append(bellman.degree, 0).cumsum()),
             target=target,
-            weight=arena.weight[moves.edges],
-            step=arena.step[moves.edges],
+            weight=arena.weight[bellman.edges],
+            reward=arena.reward[bellman.edges],
             owner=np.append(arena.owner[nodes], np.int8(CHANCE)),
-            position=np.full(size + 1, -1),
+            infoset=np.full(size + 1, -1),
             payoffs={},
             known_components=(label, level),
         )
 
-    def _exactly(self, moves: Moves, part: Arena, choice: Ints, levels: int) -> None:
+    def _in_fractions(self, bellman: Bellman, part: Arena, choice: Ints, levels: int) -> None:
         """Solve a block exactly, taking the floats beyond it at their word."""
         table = self.table
-        beyond = table.value[moves.target]
+        beyond = table.value[bellman.target]
         if not (abs(beyond) < _LARGEST).all():
             raise FloatsFail
-        keys = list(zip(part.step.tolist(), beyond.tolist()))
+        keys = list(zip(part.reward.tolist(), beyond.tolist()))
         index = {key: i for i, key in enumerate(dict.fromkeys(keys))}
-        rewards = [part.rewards[step] + Fraction(value) for step, value in index]
-        whole = replace(part, step=np.array([index[key] for key in keys]), rewards=rewards)
-        found = exactly.solve(whole, choice, self._budget, stalls=self._stalls)
+        rewards = [part.rewards[row] + Fraction(value) for row, value in index]
+        whole = replace(part, reward=np.array([index[key] for key in keys]), rewards=rewards)
+        found = policy_iteration.solve(whole, choice, self._budget, stalls=self._stalls)
         value = _rounded(found.value)
         if not (abs(value) < _LARGEST).all():
             raise FloatsFail
-        inherited = table.error[moves.target]
-        reward = table.rewards[part.step] + beyond
-        worth, bulk = reward + value[part.target], abs(reward) + abs(value[part.target])
-        shortfall = abs(worth - value[part.source])
-        rounding = 8 * ROUNDOFF * (bulk + abs(beyond) + abs(value[part.source]))
+        inherited = table.error[bellman.target]
+        reward = table.rewards[part.reward] + beyond
+        q_value, magnitude = reward + value[part.target], abs(reward) + abs(value[part.target])
+        regret = abs(q_value - value[part.source])
+        rounding = 8 * ROUNDOFF * (magnitude + abs(beyond) + abs(value[part.source]))
         # Rounding beyond the block may have split a tie. An edge off the cycles is taken at most
         # once a level, so counting it as tied costs a bounded amount.
-        widest = WIDEST_TIE * np.maximum(bulk, table.stakes)
-        close = ~part.inner & ~found.tied & (shortfall <= np.minimum(2 * inherited.max(), widest))
-        conceded = np.where(close, shortfall + rounding, 0)
+        widest = WIDEST_TIE * np.maximum(magnitude, table.stakes)
+        close = ~part.inner & ~found.tied & (regret <= np.minimum(2 * inherited.max(), widest))
+        conceded = np.where(close, regret + rounding, 0)
         error = np.full(part.size, inherited.max() + levels * conceded.max())
         if error[0] > _CRUDE_ERROR * abs(value[value != 0]).min(initial=np.inf):
             # The worst error beyond may be one that play seldom meets. What can be gathered of
             # them all, paying for each option that is not tied, is the value of another game.
-            paid = np.where(found.tied | close, 0, np.maximum(shortfall - rounding, 0))
-            amounts, step = np.unique(inherited + conceded - paid, return_inverse=True)
+            paid = np.where(found.tied | close, 0, np.maximum(regret - rounding, 0))
+            amounts, rows = np.unique(inherited + conceded - paid, return_inverse=True)
             rewards = [Fraction(amount) for amount in amounts.tolist()]
-            errors = replace(part, owner=abs(part.owner), step=step, rewards=rewards)
-            error = _rounded(exactly.solve(errors, choice, self._budget, stalls=self._stalls).value)
+            errors = replace(part, owner=abs(part.owner), reward=rows, rewards=rewards)
+            error = _rounded(
+                policy_iteration.solve(errors, choice, self._budget, stalls=self._stalls).value
+            )
         error = error * (1 + 8 * ROUNDOFF) + 2 * ROUNDOFF * abs(value) + UNDERFLOW
-        table.value[moves.nodes], table.error[moves.nodes] = value[:-1], error[:-1]
-        self.tied[moves.edges] = found.tied | close
-        self.pumps += [moves.edges[pump] for pump in found.pumps]
+        table.value[bellman.nodes], table.error[bellman.nodes] = value[:-1], error[:-1]
+        self.tied[bellman.edges] = found.tied | close
+        self.positive_cycles += [
+            bellman.edges[positive_cycle] for positive_cycle in found.positive_cycles
+        ]
 
 
 def _rounded(exact: Numbers) -> Floats:

@@ -1,6 +1,6 @@
 """A guess at how a player far from some gain would get to it.
 
-Strategy iteration carries news of a prize back one step a round, which is slow along a corridor.
+Policy iteration carries news of a prize back one step a round, which is slow along a corridor.
 A search for shortest paths carries it all the way. Nothing relies on the guess being good.
 """
 
@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from oddsmith._solvers.components import Ints
-from oddsmith._solvers.decisions.arena import Arena, Floats, Mask
+from oddsmith._solvers.components import Floats, Ints, Mask
+from oddsmith._solvers.decisions.arena import Arena
 
 # Of the stakes. Where moves are free, this makes the shorter and likelier way the better.
 _LEAST_COST = 2.0**-40

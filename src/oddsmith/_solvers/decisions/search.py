@@ -1,7 +1,7 @@
-"""Branch and bound over the positions that an all-seeing player would play in several ways.
+"""Branch and bound over the information sets that perfect information would play in several ways.
 
 Seeing everything can only help, so it bounds what any strategy can get. Each branch holds one
-position to one option. The search is always exact, so that no rounding decides a branch.
+set to one option. The search is always exact, so that no rounding decides a branch.
 """
 
 import math
@@ -13,12 +13,12 @@ import numpy as np
 
 from oddsmith._results.numbers import Number
 from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.components import Ints
-from oddsmith._solvers.decisions.arena import CHANCE, MAX, Arena, Mask
-from oddsmith._solvers.decisions.guarantee import guarantee
+from oddsmith._solvers.components import Ints, Mask
+from oddsmith._solvers.decisions.arena import CHANCE, MAX, Arena
+from oddsmith._solvers.decisions.maximin import maximin
 
 Fixed = Mapping[int, int]
-"""The index of an option for each of some positions."""
+"""The index of an option for each of some information sets."""
 
 _LEAST_CHARGE = 500
 """Each trial counts its states against the limit, but at least this many, for its fixed cost."""
@@ -47,7 +47,7 @@ class Trial:
     option: Ints
     """For each node. Without a conflict, these attain `bound` and respect what the player sees."""
     conflict: int | None
-    """A node whose position is played in more than one way."""
+    """A node whose information set is played in more than one way."""
 
     @property
     def path(self) -> tuple[int, ...]:
@@ -63,7 +63,7 @@ class Search:
         self._arena, self._budget, self._endless = arena, budget, endless
         self._states, self._spent = states, 0
         self.at_fault: int | None = None
-        """The first node found at whose position no single option would do."""
+        """The first node found at whose information set no single option would do."""
 
     def best(self, root: int, fixed: Fixed | None = None) -> Trial | None:
         """A lone player's best strategy from `root`, or None if none ends the game."""
@@ -89,23 +89,25 @@ class Search:
 
     def attaining(self) -> Trial | None:
         """A strategy that guarantees as much against an all-seeing opponent as peeking would."""
-        stack = [self._trial(0, {}, alone=False)]
+        stack = [self._trial(0, {}, single_player=False)]
         value = stack[0].bound
         while stack:
             trial = stack.pop()
             if trial.conflict is None:
                 return trial
-            branches = [t for t in self._branches(0, trial, alone=False) if t.bound >= value]
+            branches = [
+                t for t in self._branches(0, trial, single_player=False) if t.bound >= value
+            ]
             if not branches and self.at_fault is None:
                 self.at_fault = trial.conflict
             stack += branches
         return None
 
-    def _branches(self, root: int, trial: Trial, *, alone: bool = True) -> list[Trial]:
+    def _branches(self, root: int, trial: Trial, *, single_player: bool = True) -> list[Trial]:
         """A trial for each option at the conflict, the most promising and earliest last."""
         assert trial.conflict is not None
         options = self._options(trial.fixed, trial.conflict)
-        trials = [self._trial(root, fixed, alone=alone) for fixed in options]
+        trials = [self._trial(root, fixed, single_player=single_player) for fixed in options]
         return sorted(trials, key=lambda each: (each.bound, -each.path[-1]))
 
     def charge(self, node: int, trials: int) -> None:
@@ -116,14 +118,14 @@ class Search:
 
     def _options(self, fixed: Fixed, node: int) -> list[Fixed]:
         self.charge(node, count := int(self._arena.degree[node]))
-        return [{**fixed, int(self._arena.position[node]): option} for option in range(count)]
+        return [{**fixed, int(self._arena.infoset[node]): option} for option in range(count)]
 
-    def _trial(self, root: int, fixed: Fixed, *, alone: bool = True) -> Trial:
+    def _trial(self, root: int, fixed: Fixed, *, single_player: bool = True) -> Trial:
         arena = self._arena
         allowed = _allowed(arena, fixed)
-        found = guarantee(arena, self._budget, exact=True, endless=self._endless, allowed=allowed)
+        found = maximin(arena, self._budget, exact=True, endless=self._endless, allowed=allowed)
         plan = found.plan(root)
-        if alone and (loop := found.pump(root)) is not None:
+        if single_player and (loop := found.positive_cycle(root)) is not None:
             return Trial(fixed, math.inf, plan.option, _conflict_in(arena, loop))
         conflict = int(plan.conflicts.argmax()) if plan.conflicts.any() else None
         return Trial(fixed, found.value(root), plan.option, conflict)
@@ -131,17 +133,17 @@ class Search:
     def _rounded(self, root: int, trial: Trial) -> Number:
         """What some strategy near this trial's is worth."""
         nodes = np.flatnonzero(self._arena.owner == MAX)[::-1]
-        fixed = dict(zip(self._arena.position[nodes].tolist(), trial.option[nodes].tolist()))
+        fixed = dict(zip(self._arena.infoset[nodes].tolist(), trial.option[nodes].tolist()))
         return self._trial(root, fixed).bound
 
     def _rule_out_gaining_loops(self, root: int, fixed: Fixed) -> None:
         """Raise `Unbounded` if a loop gains without peeking.
 
-        Holding a position to the option that stays in a loop would make the loop endless, and so
-        hide it from `best`. Here the player may also walk away at every decision.
+        Holding an information set to the option that stays in a loop would make the loop endless,
+        and so hide it from `best`. Here the player may also walk away at every decision.
         """
         arena = self._arena
-        safe = guarantee(arena, self._budget, exact=True, allowed=_allowed(arena, fixed)).open
+        safe = maximin(arena, self._budget, exact=True, allowed=_allowed(arena, fixed)).open
         safe = safe & arena.reached(root, safe)[arena.source]
         ends = arena.offsets[1:][arena.owner == MAX]
         free = replace(
@@ -149,15 +151,17 @@ class Search:
             offsets=np.append(0, np.append(arena.degree + (arena.owner == MAX), 0).cumsum()),
             target=np.insert(arena.target, ends, arena.size),
             weight=np.insert(arena.weight, ends, arena.weight[ends - 1]),
-            step=np.insert(arena.step, ends, 0),
+            reward=np.insert(arena.reward, ends, 0),
             owner=np.append(arena.owner, np.int8(CHANCE)),
-            position=np.append(arena.position, -1),
+            infoset=np.append(arena.infoset, -1),
         )
         stack = [fixed]
         while stack:
             fixed = stack.pop()
             allowed = np.insert(safe & _allowed(arena, fixed), ends, True)
-            if loops := guarantee(free, self._budget, exact=True, allowed=allowed).values.pumps:
+            if loops := maximin(
+                free, self._budget, exact=True, allowed=allowed
+            ).values.positive_cycles:
                 stack += self._options(fixed, _conflict_in(free, loops[0]))
 
 
@@ -166,9 +170,9 @@ def _may_beat(trial: Trial, best: Trial) -> bool:
 
 
 def _allowed(arena: Arena, fixed: Fixed) -> Mask:
-    option = np.full(arena.position.max() + 2, -1)
+    option = np.full(arena.infoset.max() + 2, -1)
     option[list(fixed)] = list(fixed.values())
-    held = option[arena.position]
+    held = option[arena.infoset]
     return arena.following(arena.offsets[:-1] + held, held >= 0)
 
 
@@ -178,6 +182,6 @@ def _conflict_in(arena: Arena, loop: Ints) -> int:
     nodes = arena.source[edges]
     taken: dict[int, int] = {}
     for node, option in zip(nodes.tolist(), (edges - arena.offsets[nodes]).tolist()):
-        if taken.setdefault(int(arena.position[node]), option) != option:
+        if taken.setdefault(int(arena.infoset[node]), option) != option:
             return int(node)
     raise Unbounded(int(nodes[0]))

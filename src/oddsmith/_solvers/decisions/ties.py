@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.components import Ints, grouped, offsets_of
-from oddsmith._solvers.decisions import ending
-from oddsmith._solvers.decisions.arena import MAX, MIN, Arena, Mask
-from oddsmith._solvers.decisions.passes import Passes
+from oddsmith._solvers.budget import Budget, Passes
+from oddsmith._solvers.components import Ints, Mask, grouped, offsets_of
+from oddsmith._solvers.decisions import termination
+from oddsmith._solvers.decisions.arena import MAX, MIN, Arena
 
 _SHORT_SEARCH = 100
 _MOST_SECOND_THOUGHTS = 1_000_000
@@ -16,8 +15,8 @@ _MOST_SECOND_THOUGHTS = 1_000_000
 def earliest(arena: Arena, live: Mask, budget: Budget) -> Ints:
     """For each node of MAX, its earliest live edge that still ends the game.
 
-    Nothing may be trapped under `live`. A loop is a set of caught nodes that all lead to one
-    another, and to no other caught node. In each loop that the earliest edges close, the node
+    `live` must leave no trap. A loop is a bottom component of a trap: its nodes all lead to one
+    another, and to no other node of the trap. In each loop that the earliest edges close, the node
     nearest the way out gives up its edge, until no loop is left. Opening one leaves the others as
     they are, so the order does not matter.
 
@@ -25,24 +24,24 @@ def earliest(arena: Arena, live: Mask, budget: Budget) -> Ints:
     them holds that node too: so no node could go back to an earlier edge without closing a loop.
     """
     choice = arena.first(live)
-    caught = ending.trapped(arena, live & arena.following(choice, arena.owner == MAX))
-    if not caught.any():
+    in_trap = termination.trap(arena, live & arena.following(choice, arena.owner == MAX))
+    if not in_trap.any():
         return choice
-    distance = ending.distance_out(arena, live, arena.owner == MIN).astype(np.int64)
+    distance = termination.exit_rank(arena, live, arena.owner == MIN).astype(np.int64)
     rank = distance * arena.size - np.arange(arena.size)  # The later node is nearer on a tie.
-    if (arena.owner == MIN).any() and (forced := _forced(arena, live, caught, rank)) is not None:
-        return np.where(caught & (arena.owner == MAX), forced, choice)
+    if (arena.owner == MIN).any() and (forced := _forced(arena, live, in_trap, rank)) is not None:
+        return np.where(in_trap & (arena.owner == MAX), forced, choice)
     nearness = rank.tolist()
     remedy = "List first the options that bring the end nearer"
     passes = Passes(budget, arena.size, "Breaking ties", remedy)
-    play = _Play(arena, live, caught)
+    play = _Play(arena, live, in_trap)
     search = _LoopSearch(play)
-    for start in np.flatnonzero(caught).tolist():
-        while play.caught[start]:
+    for start in np.flatnonzero(in_trap).tolist():
+        while play.in_trap[start]:
             loop = search.next_loop(start)
             freed = play.open(loop, min(loop, key=nearness.__getitem__))
             passes.charge(len(loop) + search.forget(freed))
-    choice = np.where(caught & (arena.owner == MAX), play.edges(), choice)
+    choice = np.where(in_trap & (arena.owner == MAX), play.edges(), choice)
     return _taken_back(arena, live, choice) if (arena.owner == MIN).any() else choice
 
 
@@ -60,13 +59,13 @@ def _taken_back(arena: Arena, live: Mask, choice: Ints) -> Ints:
             if edge < choice[arena.source[edge]]:
                 trial = choice.copy()
                 trial[arena.source[edge]] = edge
-                if not ending.trapped(arena, live & arena.following(trial, mine)).any():
+                if not termination.trap(arena, live & arena.following(trial, mine)).any():
                     choice = trial
         if choice is before:
             return choice
 
 
-def _forced(arena: Arena, live: Mask, caught: Mask, rank: Ints) -> Ints | None:
+def _forced(arena: Arena, live: Mask, in_trap: Mask, rank: Ints) -> Ints | None:
     """Each node's first edge towards the way out, if MIN can plainly undo every earlier one.
 
     No node ever gives up such an edge. If the farther nodes all take theirs, and MIN can then bring
@@ -75,7 +74,7 @@ def _forced(arena: Arena, live: Mask, caught: Mask, rank: Ints) -> Ints | None:
     """
     forward = arena.first(live & (~arena.inner | (rank[arena.target] < rank[arena.source])))
     mine = arena.owner == MAX
-    steered = caught & (mine | (arena.owner == MIN) | (arena.degree == 1))
+    steered = in_trap & (mine | (arena.owner == MIN) | (arena.degree == 1))
     edges = live & steered[arena.source] & arena.following(forward, mine)
     at, to = offsets_of(arena.size, arena.source[edges]).tolist(), arena.target[edges].tolist()
     far = rank.tolist()
@@ -90,7 +89,7 @@ def _forced(arena: Arena, live: Mask, caught: Mask, rank: Ints) -> Ints | None:
         return False
 
     earlier = np.arange(len(live)) < forward[arena.source]
-    earlier &= live & (caught & mine)[arena.source]
+    earlier &= live & (in_trap & mine)[arena.source]
     undone = map(returns, arena.source[earlier].tolist(), arena.target[earlier].tolist())
     return forward if all(undone) else None
 
@@ -98,21 +97,21 @@ def _forced(arena: Arena, live: Mask, caught: Mask, rank: Ints) -> Ints | None:
 class _Play:
     """The edges that MAX takes for now, and the nodes from which MIN can then stall."""
 
-    def __init__(self, arena: Arena, live: Mask, caught: Mask) -> None:
-        self._edges = edges = np.flatnonzero(live & caught[arena.source])
+    def __init__(self, arena: Arena, live: Mask, in_trap: Mask) -> None:
+        self._edges = edges = np.flatnonzero(live & in_trap[arena.source])
         source = arena.source[edges]
-        # An extra node, which is never caught, stands for wherever a way out leads.
+        # An extra node, which is in no trap, stands for wherever a way out leads.
         target = np.where(arena.inner[edges], arena.target[edges], arena.size)
-        caught = np.append(caught, False)
-        self.caught: list[bool] = caught.tolist()
+        in_trap = np.append(in_trap, False)
+        self.in_trap: list[bool] = in_trap.tolist()
         self._owner, self._source = arena.owner.tolist(), source.tolist()
         self._target: list[int] = target.tolist()
         self._at = offsets_of(arena.size, source).tolist()
         """Where each node's edges begin. For MAX, the edge that is taken."""
         self._stop = self._at[1:]
         self._into, self._into_at = (each.tolist() for each in grouped(arena.size + 1, target))
-        self._holds = np.bincount(source[caught[target]], minlength=arena.size).tolist()
-        """For MIN, how many edges lead to caught nodes."""
+        self._holds = np.bincount(source[in_trap[target]], minlength=arena.size).tolist()
+        """For MIN, how many edges lead to nodes of the trap."""
         self._funnel: dict[int, int] = {}
         """For some nodes, a nearer one that play is sure to come to."""
 
@@ -132,15 +131,15 @@ class _Play:
             self._funnel.update(dict.fromkeys(loop, nearest))
             del self._funnel[nearest]
         self._at[nearest] += 1
-        if self.caught[self._target[self._at[nearest]]]:
+        if self.in_trap[self._target[self._at[nearest]]]:
             return []
-        self.caught[nearest] = False
+        self.in_trap[nearest] = False
         freed = [nearest]
         for node in freed:
             for edge in self._into[self._into_at[node] : self._into_at[node + 1]]:
                 before = self._source[edge]
-                if self.caught[before] and self._lets_go(before, edge):
-                    self.caught[before] = False
+                if self.in_trap[before] and self._lets_go(before, edge):
+                    self.in_trap[before] = False
                     freed.append(before)
         return freed
 
@@ -165,13 +164,18 @@ class _LoopSearch:
         """Where each strongly connected stretch of the path begins, in it and in `_waiting`."""
 
     def next_loop(self, start: int) -> list[int]:
-        """A loop that play can come to, from the path so far or else from the caught `start`."""
-        caught, place, waiting, groups = self._play.caught, self._place, self._waiting, self._groups
+        """A loop that play can come to, from the path so far or else from `start`."""
+        in_trap, place, waiting, groups = (
+            self._play.in_trap,
+            self._place,
+            self._waiting,
+            self._groups,
+        )
         if not groups:
             waiting[:] = [start]
         while not groups or len(waiting) > groups[-1][1]:
             node = waiting[-1]
-            if not caught[node]:
+            if not in_trap[node]:
                 waiting.pop()
             elif node in place:
                 waiting.pop()

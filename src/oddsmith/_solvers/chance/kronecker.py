@@ -1,11 +1,11 @@
-"""A game with no cycles and one tally, with all the mass at a node packed into one long integer.
+"""Kronecker substitution: in a model with one tally and no cycles, a node's mass is one integer.
 
 The integer's digits, in a base too large for any to carry, are the masses for successive values of
 the tally. An edge then costs one product and one shift, however many values the tally takes.
 """
 
 from collections import defaultdict
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,20 +14,23 @@ from oddsmith._solvers.chance.edges import Edges
 from oddsmith._solvers.chance.mass import Mass
 from oddsmith._solvers.chance.network import Network
 
+if TYPE_CHECKING:
+    from flint import fmpz
+
 _SPARSEST = 3
-"""Steps that span more than this many times their number may leave most of the digits zero."""
+"""Rewards that span more than this many times their number may leave most of the digits zero."""
 _MOST_BITS = 2 * MAX_BYTES
 
-Parts = dict[int, Any]
+Parts = dict[int, "fmpz"]
 """Packed integers, by the tally that the lowest digit of each stands for."""
 
 
-def by_packing(network: Network, edges: Edges, budget: Budget) -> Mass | None:
-    """The mass at the endings, or None if this method does not suit the game."""
+def by_kronecker(network: Network, edges: Edges, budget: Budget) -> Mass | None:
+    """The mass at the terminals, or None if this method does not suit the game."""
     if edges.whole is None or len(network.tallies) != 1:
         return None
-    steps = {0, *edges.change[1].tolist()}
-    if max(steps) - min(steps) >= _SPARSEST * len(steps):
+    rewards = {0, *edges.change[1].tolist()}
+    if max(rewards) - min(rewards) >= _SPARSEST * len(rewards):
         return None
     # No mass is more than the denominator.
     digit_bytes = edges.whole.denominator.bit_length() // 8 + 1
@@ -45,14 +48,14 @@ def _pushed(network: Network, edges: Edges, digit: int, budget: Budget) -> dict[
     at = edges.offsets.tolist()
     moves = [*zip(edges.target.tolist(), edges.change[1].tolist(), edges.whole.factors.tolist())]
     order = np.argsort(network.level)
-    order = order[~network.is_ending[order]].tolist()
+    order = order[~network.is_terminal[order]].tolist()
     waiting: dict[int, Parts] = defaultdict(dict)
     waiting[0][network.start(exact=True).keys.item(1)] = fmpz(1)
     look_at = budget.rows
     for done, node in enumerate(order):
         lowest, mass = _joined(waiting.pop(node), digit)
-        for target, step, factor in moves[at[node] : at[node + 1]]:
-            parts, low = waiting[target], lowest + step
+        for target, reward, factor in moves[at[node] : at[node + 1]]:
+            parts, low = waiting[target], lowest + reward
             parts[low] = parts[low] + mass * factor if low in parts else mass * factor
         budget.rows += (at[node + 1] - at[node]) * (mass.bit_length() // digit + 1)
         if budget.rows > look_at:
@@ -65,7 +68,7 @@ def _pushed(network: Network, edges: Edges, digit: int, budget: Budget) -> dict[
     return waiting
 
 
-def _joined(parts: Parts, digit: int) -> tuple[int, Any]:
+def _joined(parts: Parts, digit: int) -> tuple[int, "fmpz"]:
     """Their sum. They are added in pairs, since one by one would be quadratic."""
     row = sorted(parts.items())
     while len(row) > 1:

@@ -1,11 +1,11 @@
-"""Some nodes of an arena in floats, with a row for each thing that their owners can do."""
+"""The Bellman equations of some nodes in floats, with a row for each Q-value."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from oddsmith._solvers.components import Ints
-from oddsmith._solvers.decisions.arena import CHANCE, Arena, Floats, Mask
+from oddsmith._solvers.components import Floats, Ints, Mask
+from oddsmith._solvers.decisions.arena import CHANCE, Arena
 
 ROUNDOFF = 2.0**-53
 UNDERFLOW = 1e-300
@@ -26,11 +26,11 @@ class Table:
     """The size of the largest reward or payoff."""
 
 
-class Moves:
+class Bellman:
     """A chance node has one row, the mean of its edges. A player's node has a row for each edge.
 
-    The values and errors of the nodes themselves are still zero in the table, so `known`, `bulk`
-    and `inherited` cover only what lies beyond them.
+    The values and errors of the nodes themselves are still zero in the table, so `known`,
+    `magnitude` and `inherited` cover only what lies beyond them.
     """
 
     def __init__(self, arena: Arena, nodes: Ints, table: Table) -> None:
@@ -48,10 +48,10 @@ class Moves:
         """For each row, how many edges it has."""
         self.start = self.length.cumsum() - self.length
         self.chance = table.weights[arena.weight[edges]]
-        self.reward = reward = table.rewards[arena.step[edges]]
+        self.reward = reward = table.rewards[arena.reward[edges]]
         beyond = table.value[self.target]
         self.known = self._mean(reward + beyond)
-        self.bulk = self._mean(abs(reward) + abs(beyond))
+        self.magnitude = self._mean(abs(reward) + abs(beyond))
         """The same sum without signs, to which its rounding is proportional."""
         self.inherited = self._mean(table.error[self.target])
         self._stakes = table.stakes
@@ -64,33 +64,33 @@ class Moves:
         np.maximum.at(result, self._node, by_row)  # Thrice as quick as reduceat on short runs.
         return result
 
-    def best(self, worth: Floats) -> Floats:
-        """For each node, the worth of the row that its owner prefers."""
-        return np.asarray(self._prefers * self.highest(self.sign * worth))
+    def best(self, q_value: Floats) -> Floats:
+        """For each node, the Q-value of the row that its owner prefers."""
+        return np.asarray(self._prefers * self.highest(self.sign * q_value))
 
     def leading(self, by_row: Floats) -> Ints:
         """For each node, its earliest highest row."""
         behind = by_row < self.highest(by_row).repeat(self.rows)
         return np.minimum.reduceat(np.arange(len(by_row)) + behind * len(by_row), self.first)
 
-    def shortfall(self, worth: Floats, value: Floats) -> Floats:
+    def regret(self, q_value: Floats, value: Floats) -> Floats:
         """For each row, what its owner loses by it against the node's value."""
-        return self.sign * (value.repeat(self.rows) - worth)
+        return self.sign * (value.repeat(self.rows) - q_value)
 
-    def rounding(self, bulk: Floats) -> Floats:
+    def rounding(self, magnitude: Floats) -> Floats:
         """A bound on the rounding in each row's sum, and in the numbers that went into it."""
-        return np.asarray((self.length + 5) * (ROUNDOFF * bulk + UNDERFLOW))
+        return np.asarray((self.length + 5) * (ROUNDOFF * magnitude + UNDERFLOW))
 
-    def tied(self, shortfall: Floats, error: Floats, bulk: Floats) -> Mask:
+    def tied(self, regret: Floats, error: Floats, magnitude: Floats) -> Mask:
         """The rows that floats cannot tell from their node's best."""
-        of_best = self.highest(error * (shortfall <= 0)).repeat(self.rows)
-        widest = WIDEST_TIE * np.maximum(bulk, self._stakes)
-        return np.asarray(shortfall <= np.minimum(error + of_best, widest))
+        of_best = self.highest(error * (regret <= 0)).repeat(self.rows)
+        widest = WIDEST_TIE * np.maximum(magnitude, self._stakes)
+        return np.asarray(regret <= np.minimum(error + of_best, widest))
 
-    def reach(self, shortfall: Floats, tied: Mask) -> Floats:
+    def reach(self, regret: Floats, tied: Mask) -> Floats:
         """What each row adds to its own error, in bounding its node's.
 
         A tied row may be played, so its gap counts. Any other matters only if its error is so
         large that it might be the best after all.
         """
-        return np.where(tied, abs(shortfall), -shortfall)
+        return np.where(tied, abs(regret), -regret)

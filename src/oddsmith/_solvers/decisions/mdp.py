@@ -1,4 +1,4 @@
-"""Best play for one player, who must end the game and may not peek."""
+"""A Markov decision process, perhaps partly observed, in which the player must end the game."""
 
 import contextlib
 
@@ -8,36 +8,35 @@ from oddsmith._errors import GameError, LimitError
 from oddsmith._results import text
 from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.components import Ints
-from oddsmith._solvers.decisions.answer import Answer, by_position
 from oddsmith._solvers.decisions.arena import MAX, Arena
 from oddsmith._solvers.decisions.beliefs import beliefs, merged
 from oddsmith._solvers.decisions.game import Game
-from oddsmith._solvers.decisions.guarantee import Guarantee, guarantee
+from oddsmith._solvers.decisions.maximin import Answer, Maximin, maximin
 from oddsmith._solvers.decisions.search import Exhausted, Search, Trial, Unbounded
 
 _SHARE_FOR_MISTAKES = 10
 
 
-def solve_alone(game: Game, budget: Budget, *, exact: bool) -> Answer:
-    """Try seeing everything; then drawing what is hidden later; and only then a search."""
-    found = guarantee(game.arena, budget, exact=exact)
+def solve_mdp(game: Game, budget: Budget, *, exact: bool) -> Answer:
+    """Try perfect information; then one node for each belief; and only then a search."""
+    found = maximin(game.arena, budget, exact=exact)
     if answer := _without_search(game, found):
         return answer
     if weights := beliefs(game.arena, budget):
-        found = guarantee(merged(game.arena, weights), budget, exact=exact)
+        found = maximin(merged(game.arena, weights), budget, exact=exact)
         if answer := _without_search(game, found):
             return answer
     arena, plan = found.arena, found.plan(0)
-    if plan.conflicts.any() or found.pump(0) is not None:
+    if plan.conflicts.any() or found.positive_cycle(0) is not None:
         best = _searched(game, found, budget)
         value, error, option = best.bound, 0.0, best.option
-    else:  # Only mistakes lead to the positions that need a peek.
+    else:  # Only mistakes lead to the information sets that conflict.
         value, error, option = found.value(0), found.error(0), plan.option
-    options = by_position(game, arena, _after_mistakes(found, option, budget))
+    options = game.by_infoset(arena, _after_mistakes(found, option, budget))
     return Answer(value, error, options, {MAX: found}, searched=True)
 
 
-def _searched(game: Game, found: Guarantee, budget: Budget) -> Trial:
+def _searched(game: Game, found: Maximin, budget: Budget) -> Trial:
     arena = found.arena
     try:
         best = Search(arena, budget, budget.limits.max_states).best(0)
@@ -56,25 +55,25 @@ def _searched(game: Game, found: Guarantee, budget: Budget) -> Trial:
     return best
 
 
-def _without_search(game: Game, found: Guarantee) -> Answer | None:
+def _without_search(game: Game, found: Maximin) -> Answer | None:
     arena = found.arena
     if found.stuck[0]:
         raise GameError(
             "No strategy ends this game: whatever is chosen, play may go on for ever, as at "
             f"{game.endless_loop(arena, found.stuck[arena.source])}. Give that loop a way to end."
         )
-    if (loop := found.pump(0)) is not None:
+    if (loop := found.positive_cycle(0)) is not None:
         if arena.shared.any():
             return None
         raise _unbounded(game.name_in_loop(arena, loop))
     plan = found.plan()
     if plan.conflicts.any():
         return None
-    options = by_position(game, arena, plan.option)
+    options = game.by_infoset(arena, plan.option)
     return Answer(found.value(0), found.error(0), options, {MAX: found})
 
 
-def _after_mistakes(found: Guarantee, option: Ints, budget: Budget) -> Ints:
+def _after_mistakes(found: Maximin, option: Ints, budget: Budget) -> Ints:
     """`option`, with the best play that a smaller search finds where only a mistake leads."""
     arena = found.arena
     mine, at = arena.owner == MAX, arena.offsets[:-1]
@@ -88,8 +87,8 @@ def _after_mistakes(found: Guarantee, option: Ints, budget: Budget) -> Ints:
             reached = arena.reached(root, arena.following(at + latest, mine))
             visited |= reached
             nodes = np.flatnonzero(reached & mine)
-            fixed = dict(zip(arena.position[nodes].tolist(), latest[nodes].tolist())) | fixed
-            doubtful = doubtful & ~np.isin(arena.position, list(fixed))
+            fixed = dict(zip(arena.infoset[nodes].tolist(), latest[nodes].tolist())) | fixed
+            doubtful = doubtful & ~np.isin(arena.infoset, list(fixed))
             mistakes = arena.target[visited[arena.source] & ~visited[arena.target]]
             mistakes = mistakes[arena.reaching(doubtful, arena.every_edge())[mistakes]]
             if not len(mistakes):
@@ -97,9 +96,9 @@ def _after_mistakes(found: Guarantee, option: Ints, budget: Budget) -> Ints:
             root = int(mistakes[0])
             search.charge(root, 1)
             latest = best.option if (best := search.best(root, fixed)) else latest
-    settled = np.full(arena.position.max() + 2, -1)
+    settled = np.full(arena.infoset.max() + 2, -1)
     settled[list(fixed)] = list(fixed.values())
-    return np.where(settled[arena.position] >= 0, settled[arena.position], option)
+    return np.where(settled[arena.infoset] >= 0, settled[arena.infoset], option)
 
 
 def _unbounded(where: str) -> GameError:

@@ -1,4 +1,4 @@
-"""Best play for two opposed players: a value only where each can guarantee it."""
+"""A zero-sum stochastic game, which has a value only where the two maximins agree."""
 
 import math
 from dataclasses import replace
@@ -10,27 +10,28 @@ from oddsmith._errors import GameError, OddsmithError, UnsupportedError
 from oddsmith._results import text
 from oddsmith._results.numbers import Number
 from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.components import Ints
-from oddsmith._solvers.decisions.answer import Answer, by_position
-from oddsmith._solvers.decisions.arena import MAX, MIN, Arena, Mask
+from oddsmith._solvers.components import Ints, Mask
+from oddsmith._solvers.decisions.arena import MAX, MIN, Arena
 from oddsmith._solvers.decisions.game import Game
-from oddsmith._solvers.decisions.guarantee import Guarantee, guarantee
+from oddsmith._solvers.decisions.maximin import Answer, Maximin, agreed, maximin
 from oddsmith._solvers.decisions.search import Exhausted, Search
 
 
-def solve_opposed(game: Game, budget: Budget, *, exact: bool) -> Answer:
+def solve_zero_sum(game: Game, budget: Budget, *, exact: bool) -> Answer:
     arena = game.arena
-    first = guarantee(arena, budget, exact=exact, endless=_worst(arena))
+    first = maximin(arena, budget, exact=exact, endless=_worst(arena))
     stalls = first.stalls or bool(first.stuck.any())
     if stalls:
         other = arena.mirrored()
-        second = guarantee(other, budget, exact=exact, endless=_worst(other))
+        second = maximin(other, budget, exact=exact, endless=_worst(other))
     else:
         second = first.mirrored()
     sides = {MAX: first, MIN: second}
     if not agreed(first, second, 0):
         raise _stalling(game, first, second)
-    (mine, searched), (theirs, also) = (_unpeeking(game, side, budget) for side in sides.values())
+    (mine, searched), (theirs, also) = (
+        _uniform_strategy(game, side, budget) for side in sides.values()
+    )
     options = mine + theirs
     error = first.error(0)
     if stalls and not exact:
@@ -42,15 +43,7 @@ def solve_opposed(game: Game, budget: Budget, *, exact: bool) -> Answer:
     return Answer(first.value(0), error, options, sides, searched or also)
 
 
-def agreed(first: Guarantee, second: Guarantee, node: int) -> bool:
-    """Whether a node is worth the same, whichever player endless play counts against."""
-    low, high = first.value(node), -second.value(node)
-    if low == -math.inf or high == math.inf:
-        return False
-    return abs(Fraction(high) - Fraction(low)) <= first.error(node) + second.error(node)
-
-
-def _disputed(first: Guarantee, second: Guarantee, nodes: Mask) -> bool:
+def _disputed(first: Maximin, second: Maximin, nodes: Mask) -> bool:
     one, other = first.values, second.values
     if one.error is None or other.error is None:
         return not all(agreed(first, second, node) for node in np.flatnonzero(nodes).tolist())
@@ -63,17 +56,17 @@ def _worst(arena: Arena) -> Fraction | None:
     return min(results) if len(results) > 1 and not any(arena.rewards) else None
 
 
-def _unpeeking(game: Game, side: Guarantee, budget: Budget) -> tuple[Ints, bool]:
-    """This side's option at each of its positions, and whether it may fall short anywhere."""
+def _uniform_strategy(game: Game, side: Maximin, budget: Budget) -> tuple[Ints, bool]:
+    """This side's option at each information set, and whether it may fall short anywhere."""
     arena, plan = side.arena, side.plan()
     if not plan.conflicts.any():
-        return by_position(game, arena, plan.option), False
+        return game.by_infoset(arena, plan.option), False
     if not (plan := side.plan(0)).conflicts.any():
-        return by_position(game, arena, plan.option), True
+        return game.by_infoset(arena, plan.option), True
     search = Search(arena, budget, budget.limits.max_states, side.endless)
     try:
         if found := search.attaining():
-            return by_position(game, arena, found.option), True
+            return game.by_infoset(arena, found.option), True
         node, how = search.at_fault, "no strategy does"
     except Exhausted as stop:
         node = stop.node if search.at_fault is None else search.at_fault
@@ -87,15 +80,15 @@ def _unpeeking(game: Game, side: Guarantee, budget: Budget) -> tuple[Ints, bool]
     )
 
 
-def _stalling(game: Game, first: Guarantee, second: Guarantee) -> OddsmithError:
+def _stalling(game: Game, first: Maximin, second: Maximin) -> OddsmithError:
     for side in (first, second):
-        if (loop := side.pump(0)) is not None:
+        if (loop := side.positive_cycle(0)) is not None:
             return GameError(
                 "The value is unbounded, or depends on who is blamed for endless play: on a loop "
                 f"through {game.name_in_loop(side.arena, loop)} one player gains on average, and "
                 "neither is made to leave it. Limit the turns."
             )
-    low, high = (_worth(game.sign * value) for value in (first.value(0), -second.value(0)))
+    low, high = (_in_words(game.sign * value) for value in (first.value(0), -second.value(0)))
     both = f" It is {low} if endless play counts against player 0, and {high} if against player 1."
     return GameError(
         "The value depends on who is blamed for stalling: play can go on for ever, as at "
@@ -104,7 +97,7 @@ def _stalling(game: Game, first: Guarantee, second: Guarantee) -> OddsmithError:
     )
 
 
-def _stall(game: Game, first: Guarantee, second: Guarantee) -> str | None:
+def _stall(game: Game, first: Maximin, second: Maximin) -> str | None:
     """A place where play can stall: if possible, one where neither player wants to leave."""
     arena = game.arena
     # Each player's best choices when the blame for stalling falls on the other.
@@ -116,7 +109,7 @@ def _stall(game: Game, first: Guarantee, second: Guarantee) -> str | None:
     return game.endless_loop(together, wanted) or game.endless_loop(together, arena.every_edge())
 
 
-def _worth(value: Number) -> str:
+def _in_words(value: Number) -> str:
     if abs(value) == math.inf:
         return "infinitely high" if value > 0 else "infinitely low"
     return text.decimal(value + 0)

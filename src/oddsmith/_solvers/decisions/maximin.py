@@ -1,33 +1,36 @@
-"""What MAX can make sure of, if both see everything and endless play counts against MAX."""
+"""What MAX can guarantee under perfect information, if endless play counts against MAX."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
-from oddsmith._results.numbers import Number
+from oddsmith._results.numbers import Number, plain
 from oddsmith._solvers.budget import Budget, FloatsFail
-from oddsmith._solvers.components import Ints
-from oddsmith._solvers.decisions import ending, exactly, floats, ties
-from oddsmith._solvers.decisions.arena import CHANCE, MAX, Arena, Mask, Values
-from oddsmith._solvers.linear import fraction
+from oddsmith._solvers.components import Ints, Mask
+from oddsmith._solvers.decisions import floats, policy_iteration, termination, ties
+from oddsmith._solvers.decisions.arena import CHANCE, MAX, Arena, Values
 
-# Below this many edges on cycles, exact strategy iteration is quicker than loading SuperLU.
+# Below this many edges on cycles, exact policy iteration is quicker than loading SuperLU.
 _GUESS_FROM = 400
 
 
 @dataclass(frozen=True)
 class Plan:
-    """An option for each position of MAX, as near to the all-seeing choices as one can be."""
+    """The options of MAX, which agree within an information set wherever ties allow."""
 
     option: Ints
-    """For each node, the index of the option that its all-seeing owner takes."""
+    """For each node, the index of the option that is best under perfect information."""
     conflicts: Mask
-    """The nodes whose position is played in more than one way."""
+    """The nodes whose information set is played in more than one way."""
 
 
 @dataclass(frozen=True)
-class Guarantee:
+class Maximin:
+    """An arena solved for MAX, as if both players saw the whole state."""
+
     arena: Arena
     values: Values
     stuck: Mask
@@ -43,26 +46,27 @@ class Guarantee:
     def value(self, node: int) -> Number:
         if self.stuck[node] and self.endless is None:
             return -np.inf
-        value = self.values.value[node]
-        return float(value) if isinstance(value, float) else fraction(value)
+        return plain(self.values.value[node])
 
     def error(self, node: int) -> float:
         return 0.0 if self.values.error is None else float(self.values.error[node])
 
-    def pump(self, root: int) -> Ints | None:
-        """The edges of a loop that gains without limit, if play can get to one from `root`."""
-        if not self.values.pumps:
+    def positive_cycle(self, root: int) -> Ints | None:
+        """The edges of a cycle of positive mean reward, if play can get to one from `root`."""
+        if not self.values.positive_cycles:
             return None
         reached, source = self.arena.reached(root, self.open), self.arena.source
-        return next((loop for loop in self.values.pumps if reached[source[loop[0]]]), None)
+        return next(
+            (loop for loop in self.values.positive_cycles if reached[source[loop[0]]]), None
+        )
 
-    def mirrored(self) -> "Guarantee":
-        """The other player's guarantee, in a game that ends however it is played."""
+    def mirrored(self) -> "Maximin":
+        """The other player's maximin, in a game that ends however it is played."""
         values = replace(self.values, value=-self.values.value)
         return replace(self, arena=self.arena.mirrored(), values=values)
 
     def plan(self, root: int | None = None) -> Plan:
-        """Break the ties so that the nodes of one position agree wherever they easily can.
+        """Break the ties so that the nodes of one information set agree wherever they easily can.
 
         With a `root`, only the nodes that the plan lets play reach from there can conflict.
         """
@@ -74,78 +78,103 @@ class Guarantee:
         choice = arena.first(live)
         if self.stalls:
             moving = ~self.stuck[arena.source]
-            while watched.any() and (caught := ending.trapped(arena, live & moving)).any():
-                live = np.where(caught[arena.source], tied, live)
+            while watched.any() and (in_trap := termination.trap(arena, live & moving)).any():
+                live = np.where(in_trap[arena.source], tied, live)
             choice = np.where(self.stuck, choice, ties.earliest(arena, live & moving, self.budget))
         option = choice - arena.offsets[:-1]
         if root is not None and watched.any():
             watched &= arena.reached(root, arena.following(choice, mine) & self.open)
         nodes = np.flatnonzero(watched)
-        position = arena.position[nodes]
-        some = np.zeros(position.max(initial=0) + 1, dtype=option.dtype)
-        some[position] = option[nodes]
+        infoset = arena.infoset[nodes]
+        some = np.zeros(infoset.max(initial=0) + 1, dtype=option.dtype)
+        some[infoset] = option[nodes]
         conflicts = np.zeros(arena.size, dtype=bool)
-        conflicts[nodes] = np.isin(position, position[some[position] != option[nodes]])
+        conflicts[nodes] = np.isin(infoset, infoset[some[infoset] != option[nodes]])
         # The nodes that do not matter follow those that do.
-        led = np.flatnonzero(mine & ~watched & np.isin(arena.position, position))
-        option[led] = some[arena.position[led]]
+        led = np.flatnonzero(mine & ~watched & np.isin(arena.infoset, infoset))
+        option[led] = some[arena.infoset[led]]
         return Plan(option, conflicts)
 
 
-def guarantee(
+@dataclass(frozen=True)
+class Answer:
+    value: Number
+    """To MAX."""
+    error: float
+    options: Ints
+    """For each information set, the index of its best option."""
+    sides: Mapping[int, Maximin]
+    """For MAX and, if there are two players, for MIN."""
+    searched: bool = False
+    """Whether `options` may fall short of those values somewhere."""
+
+
+def agreed(first: Maximin, second: Maximin, node: int) -> bool:
+    """Whether a node is worth the same, whichever player endless play counts against."""
+    low, high = first.value(node), -second.value(node)
+    if low == -math.inf or high == math.inf:
+        return False
+    return abs(Fraction(high) - Fraction(low)) <= first.error(node) + second.error(node)
+
+
+def maximin(
     arena: Arena,
     budget: Budget,
     *,
     exact: bool,
     endless: Fraction | None = None,
     allowed: Mask | None = None,
-) -> Guarantee:
+) -> Maximin:
     """Solve the arena, with MAX held to the `allowed` edges."""
     live = arena.every_edge() if allowed is None else allowed
-    stalls = ending.may_stall(arena)
+    stalls = termination.has_end_component(arena)
     stuck = np.zeros(arena.size, dtype=bool)
     open_ = live
     if stalls:
         stuck = (
-            ending.doomed(arena, live, budget) if endless is None else ending.trapped(arena, live)
+            termination.losing(arena, live, budget)
+            if endless is None
+            else termination.trap(arena, live)
         )
         open_ = live & ~stuck[arena.source]
         if endless is None:
             open_ &= ~stuck[arena.target]
     if open_.all():
-        return Guarantee(
+        return Maximin(
             arena, _solve(arena, budget, exact, stalls), stuck, endless, open_, stalls, budget
         )
     part = arena.keeping(open_)
     if endless is not None:
         part.payoffs = {**part.payoffs, **dict.fromkeys(np.flatnonzero(stuck).tolist(), endless)}
-    stalls = stalls and ending.may_stall(part)
+    stalls = stalls and termination.has_end_component(part)
     values, edges = _solve(part, budget, exact, stalls), np.flatnonzero(open_)
     tied = live & stuck[arena.source]
     tied[edges] = values.tied
-    values = replace(values, tied=tied, pumps=[edges[loop] for loop in values.pumps])
-    return Guarantee(arena, values, stuck, endless, open_, stalls, budget)
+    values = replace(
+        values, tied=tied, positive_cycles=[edges[loop] for loop in values.positive_cycles]
+    )
+    return Maximin(arena, values, stuck, endless, open_, stalls, budget)
 
 
 def _solve(arena: Arena, budget: Budget, exact: bool, stalls: bool) -> Values:
-    choice = ending.hurrying(arena) if stalls else arena.offsets[:-1]
+    choice = termination.proper_policy(arena) if stalls else arena.offsets[:-1]
     if exact:
         if arena.inner.sum() >= _GUESS_FROM and (arena.owner[arena.cyclic] != CHANCE).any():
             choice = floats.guess(arena, choice, budget, stalls=stalls)
-        return exactly.solve(arena, choice, budget, stalls=stalls)
+        return policy_iteration.solve(arena, choice, budget, stalls=stalls)
     try:
         return floats.solve(arena, choice, budget, stalls=stalls)
     except FloatsFail:
-        return exactly.solve(arena, choice, budget, stalls=stalls)
+        return policy_iteration.solve(arena, choice, budget, stalls=stalls)
 
 
 def _common(arena: Arena, tied: Mask, watched: Mask) -> Mask:
-    """`tied`, narrowed at each watched position to the options that tie at all of its nodes."""
+    """`tied`, narrowed at each watched information set to the options that tie throughout it."""
     edges = arena.edges_of(np.flatnonzero(watched))
     source = arena.source[edges]
-    width = np.zeros(arena.position.max() + 1, dtype=np.int64)
-    width[arena.position[watched]] = arena.degree[watched]
-    slot = (width.cumsum() - width)[arena.position[source]] + edges - arena.offsets[source]
+    width = np.zeros(arena.infoset.max() + 1, dtype=np.int64)
+    width[arena.infoset[watched]] = arena.degree[watched]
+    slot = (width.cumsum() - width)[arena.infoset[source]] + edges - arena.offsets[source]
     vetoed = np.zeros(width.sum(), dtype=bool)
     vetoed[slot[~tied[edges]]] = True
     common = np.zeros_like(tied)
