@@ -12,7 +12,7 @@ from oddsmith._errors import OddsmithError
 from oddsmith._limits import Progress
 from oddsmith._results import sample_view, text
 from oddsmith._results.distribution import Distribution
-from oddsmith._results.fit import Fit, fit, least_chances
+from oddsmith._results.fit import Fit, fit
 from oddsmith._results.sample import Sample
 from oddsmith._rules.chance import Game, Strategy
 from oddsmith._simulate.api import simulate
@@ -75,7 +75,11 @@ class Check:
         }
 
     def _rows(self) -> list[list[str]]:
-        chances, counts, plays = least_chances(self.distribution), self.fit.counts, self.sample.kept
+        chances, counts, plays = (
+            self.distribution._weights.least_chances(),
+            self.fit.counts,
+            self.sample.kept,
+        )
         weights = self.distribution._weights
         unexplored = float(self.distribution._unexplored())
         either = {x: max(chances.get(x, 0), counts.get(x, 0) / plays) for x in [*chances, *counts]}

@@ -67,7 +67,7 @@ def report(task: Task, cases: Sequence[Case], form: Format, plot: Path | None) -
 
 
 def _print_one(task: Task, case: Case, sample: Sample) -> None:
-    rows = sample_view.facts(sample)
+    rows = sample._facts()
     if case.mean and len(sample) > 1:
         # Three digits: few runs pin a spread down further than that.
         rows.append(("std dev", text.decimal(sample.standard_deviation(), 3)))
@@ -89,7 +89,7 @@ def _print_one(task: Task, case: Case, sample: Sample) -> None:
     room = min(max(terminal.out().width - used - 1, 10), 50)
     bars = [[*line, bar(count / max(counts) * room)] for line, count in zip(lines[1:], counts)]
     terminal.table(lines[0], bars, ">>><")
-    if note := sample_view.note(sample):
+    if note := sample._note():
         terminal.say(note)
 
 
@@ -146,7 +146,7 @@ def _print_csv_listing(sample: Sample) -> None:
         for outcome, count in sample.counts.items()
     )
     print_csv(["outcome", "probability", "probability_low", "probability_high", "count"], rows)
-    terminal.note(f"{sample._plays()}: {sample.method}. {sample_view.note(sample)}".rstrip())
+    terminal.note(f"{sample._plays()}: {sample.method}. {sample._note()}".rstrip())
 
 
 def _print_csv_rows(task: Task, cases: Sequence[Case]) -> None:

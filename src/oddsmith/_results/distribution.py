@@ -5,14 +5,14 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from fractions import Fraction
 from functools import cache
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from oddsmith._errors import GameError, InexactError, LimitError, OddsmithError
 from oddsmith._results import moments, text
 from oddsmith._results.arguments import require_function, unwrapped
-from oddsmith._results.numbers import Number, as_float, is_finite, square_root
-from oddsmith._results.rest import Rest, Span
-from oddsmith._results.views import View, view
+from oddsmith._results.numbers import Number, Weight, as_float, is_finite, square_root
+from oddsmith._results.rest import Outcome, Rest, Span
+from oddsmith._results.views import Printer, View, view
 from oddsmith._results.weights import TOLERANCE, UNDERFLOW, Bounds, Weights, inexact
 from oddsmith._rules.floats import meant
 
@@ -25,7 +25,7 @@ Moment = Number | Callable[[], Number] | None
 """A mean or variance that is known without the outcomes, or a way to find it."""
 
 
-class Distribution(Mapping[Any, Number]):
+class Distribution(Mapping[Outcome, Number]):
     """An immutable mapping from each outcome to its probability.
 
     >>> die = Distribution({face: 1 for face in range(1, 7)})
@@ -46,7 +46,7 @@ class Distribution(Mapping[Any, Number]):
     _report: "Report | None"
     _verified: str
 
-    def __new__(cls, weights: Mapping[Any, int | Fraction | float]) -> "Distribution":
+    def __new__(cls, weights: Mapping[Outcome, Weight]) -> "Distribution":
         if isinstance(weights, Distribution):
             return weights
         checked = _checked(weights)
@@ -98,15 +98,15 @@ class Distribution(Mapping[Any, Number]):
                 raise InexactError(f"{message} Use exact=True.", 1e154, math.inf)
         return square_root(variance)
 
-    def median(self) -> Any:
+    def median(self) -> Outcome:
         """`quantile(1/2)`, which is the lower of two middle outcomes."""
         return self._weights.quantile(Fraction(1, 2))
 
-    def mode(self) -> Any:
+    def mode(self) -> Outcome:
         """The least of the likeliest outcomes."""
         return self._weights.mode()
 
-    def quantile(self, q: Number) -> Any:
+    def quantile(self, q: Number) -> Outcome:
         """The least outcome whose `cdf` reaches `q`, which is from 0 to 1."""
         q = unwrapped(q)
         if not isinstance(q, int | float | Fraction) or not 0 <= q <= 1:
@@ -115,25 +115,25 @@ class Distribution(Mapping[Any, Number]):
             )
         return self._weights.quantile(meant(q))
 
-    def cdf(self, x: Any) -> Number:
+    def cdf(self, x: Outcome) -> Number:
         """The probability of an outcome of `x` or less."""
         x = unwrapped(x)
         if x != x:
             raise OddsmithError("cdf() needs a value to compare the outcomes with, not NaN.")
         return self._settle(f"The chance of {text.literal(x)} or less", self._weights.at_most(x))
 
-    def probability(self, predicate: Callable[[Any], object]) -> Number:
+    def probability(self, predicate: Callable[[Outcome], object]) -> Number:
         """The probability of an outcome for which `predicate` is true."""
         require_function(predicate, "probability")
         weights = self._weights
         weight = weights.add(w for outcome, w in weights.known.items() if predicate(outcome))
         return self._settle("That probability", weights.bounds(weight, lambda rest: None))
 
-    def map(self, f: Callable[[Any], Hashable]) -> "Distribution":
+    def map(self, f: Callable[[Outcome], Hashable]) -> "Distribution":
         """The distribution of `f(outcome)`."""
         require_function(f, "map")
         weights = self._weights
-        groups: dict[Hashable, list[Any]] = {}
+        groups: dict[Hashable, list[Weight]] = {}
         for outcome, weight in weights.known.items():
             image = unwrapped(f(outcome))
             try:
@@ -147,7 +147,7 @@ class Distribution(Mapping[Any, Number]):
         rests = [Rest(rest.weight, optional=rest.optional) for rest in weights.rests]
         return weighed(Weights(known, rests, exact=self.exact), method=self.method)
 
-    def given(self, predicate: Callable[[Any], object]) -> "Distribution":
+    def given(self, predicate: Callable[[Outcome], object]) -> "Distribution":
         """The distribution among the outcomes for which `predicate` is true."""
         require_function(predicate, "given")
         weights = self._weights
@@ -167,7 +167,7 @@ class Distribution(Mapping[Any, Number]):
 
         return plot_distribution(self)
 
-    def __getitem__(self, outcome: Any) -> Number:
+    def __getitem__(self, outcome: Outcome) -> Number:
         outcome, weights = unwrapped(outcome), self._weights
         if outcome in weights.listed:
             return weights.share(weights.listed[outcome])
@@ -183,7 +183,7 @@ class Distribution(Mapping[Any, Number]):
             raise inexact(f"The chance of {text.literal(outcome)}", *weights.of(outcome))
         return False
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Outcome]:
         return iter(self._weights.listed)
 
     def __len__(self) -> int:
@@ -230,7 +230,7 @@ class Distribution(Mapping[Any, Number]):
     def _repr_html_(self) -> str:
         return self._view().html()
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+    def _repr_pretty_(self, printer: Printer, cycle: bool) -> None:
         printer.text(str(self))
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -239,7 +239,7 @@ class Distribution(Mapping[Any, Number]):
     def __delattr__(self, name: str) -> None:
         self.__setattr__(name, None)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         # What is still to be computed refers to the game, which may not pickle; nor may the report.
         known: list[Number | None] = []
         for moment in self._mean, self._variance:
@@ -266,14 +266,12 @@ class Distribution(Mapping[Any, Number]):
 
     def _explored(self) -> "Distribution":
         """The distribution among the plays explored, which is not the game's own if some remain."""
-        if not self._weights.known:
-            raise InexactError("None of the plays explored has ended yet. Simulate the game.")
+        self._weights.require_known()
         return finite(self._weights.known, exact=self.exact, method=self.method)
 
     def _unexplored(self) -> Number:
         """The probability of the plays that `_explored` leaves out, or a bound above it."""
-        weights = self._weights
-        return weights.share(weights.add(rest.weight for rest in weights.rests))
+        return self._weights.unexplored
 
     def _moment(self, known: Moment, what: str, find: Callable[[Weights], Bounds]) -> Number:
         if known is None:
@@ -316,9 +314,7 @@ def weighed(weights: Weights, *, method: str) -> Distribution:
     return _made(weights, weights.exact, method)
 
 
-def finite(
-    weights: Mapping[Any, int | Fraction | float], *, exact: bool, method: str
-) -> Distribution:
+def finite(weights: Mapping[Outcome, Weight], *, exact: bool, method: str) -> Distribution:
     """Outcomes in proportion to `weights`. Integers are the quickest; zeros are left out."""
     return weighed(Weights(weights, exact=exact), method=method)
 
@@ -338,7 +334,7 @@ def deferred(
 
 
 def truncated(
-    listed: Mapping[Any, int | Fraction | float],
+    listed: Mapping[Outcome, Weight],
     *,
     exact: bool,
     method: str,
@@ -363,7 +359,7 @@ def truncated(
     return _made(weights, exact, method, mean, variance)
 
 
-def _checked(weights: object) -> dict[Hashable, Any]:
+def _checked(weights: object) -> dict[Hashable, Weight]:
     if not isinstance(weights, Mapping):
         raise OddsmithError(
             f"A Distribution needs a dict of outcome to weight, not a {type(weights).__name__}."
@@ -380,7 +376,7 @@ def _checked(weights: object) -> dict[Hashable, Any]:
     return checked
 
 
-def _near_one(weights: dict[Hashable, Any]) -> dict[Hashable, float]:
+def _near_one(weights: dict[Hashable, Weight]) -> dict[Hashable, float]:
     """The same proportions, scaled by a power of two so that sums stay within a float's range."""
     top, under = max(weights.values()).as_integer_ratio()
     scale = Fraction(2) ** (under.bit_length() - top.bit_length())

@@ -9,9 +9,8 @@ explored part and that plus all the unexplored. Each test takes the value kindes
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,9 +41,9 @@ class Fit:
     statistic: float
     degrees: int
     """The G statistic and its degrees of freedom."""
-    impossible: list[Any]
+    impossible: list[Hashable]
     """Outcomes that were played although the distribution rules them out."""
-    counts: Mapping[Any, int]
+    counts: Mapping[Hashable, int]
     """The sample's counts, with floats that differ only by rounding under the exact outcome."""
 
     @property
@@ -59,7 +58,7 @@ class Fit:
 
 def fit(distribution: Distribution, sample: Sample) -> Fit:
     """Test a sample against a distribution."""
-    chances = least_chances(distribution)
+    chances = distribution._weights.least_chances()
     counts = evidence.matched(sample.counts, chances)
     outcomes, plays = list(chances), sample.kept
     seen = np.array([counts.get(outcome, 0) for outcome in outcomes], float)
@@ -85,12 +84,6 @@ def fit(distribution: Distribution, sample: Sample) -> Fit:
             "the plays, but the exact answer says that it cannot happen."
         )
     return Fit(min(1.0, _TESTS * p_value), worst, statistic, degrees, impossible, counts)
-
-
-def least_chances(distribution: Distribution) -> dict[Any, float]:
-    """The chance of each explored outcome, to which unexplored plays can only add."""
-    weights = distribution._weights
-    return {outcome: weight / weights.total for outcome, weight in weights.known.items()}
 
 
 @dataclass(frozen=True)
@@ -129,7 +122,7 @@ def _beyond(statistic: float, degrees: int) -> float:
 
 
 def _binomial_tests(
-    outcomes: list[Any], seen: Floats, least: Floats, doubt: _Doubt
+    outcomes: list[Hashable], seen: Floats, least: Floats, doubt: _Doubt
 ) -> Iterator[tuple[float, str]]:
     if not outcomes:
         return

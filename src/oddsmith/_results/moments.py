@@ -9,12 +9,12 @@ import numbers
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
 
 from oddsmith._errors import InexactError, OddsmithError
 from oddsmith._results import text
 from oddsmith._results.numbers import (
     Number,
+    Weight,
     as_float,
     is_finite,
     over_one_denominator,
@@ -126,9 +126,9 @@ def _answer(low: Number, high: Number, true: bool) -> Bounds:
     return (low, high) if true else (as_float(low), as_float(high))
 
 
-def _numbers(weights: Weights, what: str) -> tuple[list[Any], bool]:
+def _numbers(weights: Weights, what: str) -> tuple[list[Weight], bool]:
     """The outcomes as plain numbers, and whether arithmetic on them deserves a `Fraction`."""
-    values: list[Any] = []
+    values: list[Weight] = []
     true = weights.exact
     for outcome in weights.known:
         if isinstance(outcome, numbers.Integral):
@@ -158,41 +158,45 @@ def _not_numbers(what: str, example: str) -> OddsmithError:
 
 
 def _explored(
-    weights: Weights, values: Sequence[Any], *, spread: bool
+    weights: Weights, values: Sequence[Weight], *, spread: bool
 ) -> tuple[Fraction, Fraction, Fraction, Fraction]:
     """The explored plays' weight, mean, error in that mean, and (if `spread`) variance."""
     each = list(weights.known.values())
     if not each:
         return Fraction(), Fraction(), Fraction(), Fraction()
     weight = Fraction(weights.add(each))
-    if not weights.whole:
+    if weights.whole:
+        whole = list(map(int, each))
+    else:
         rare = weights.total * UNDERFLOW
         if any(w < rare and not -1e100 < value < 1e100 for w, value in zip(each, values)):
             raise InexactError(
                 "Huge outcomes too rare for floats could matter here. Use exact=True."
             )
         try:
-            return weight, *_in_floats(each, values, spread)
+            return weight, *_in_floats(list(map(float, each)), values, spread)
         except (ArithmeticError, ValueError):
-            each, _ = over_one_denominator([Fraction(w) for w in each])
-    tops, bottom = over_one_denominator([Fraction(v) if type(v) is float else v for v in values])
-    total = sum(each)
-    centre = ratio(sum(w * top for w, top in zip(each, tops)), total * bottom)
+            whole, _ = over_one_denominator([Fraction(w) for w in each])
+    tops, bottom = over_one_denominator(
+        [Fraction(v) if isinstance(v, float) else v for v in values]
+    )
+    total, pairs = sum(whole), list(zip(whole, tops))
+    centre = ratio(sum(w * top for w, top in pairs), total * bottom)
     error = Fraction()
     if not weights.whole:
-        distances = sum(w * abs(top - centre * bottom) for w, top in zip(each, tops))
+        distances = sum(w * abs(top - centre * bottom) for w, top in pairs)
         error = ROUNDING * distances / (total * bottom)
     if not spread:
         return weight, centre, error, Fraction()
-    square = ratio(sum(w * (top * top) for w, top in zip(each, tops)), total * bottom**2)
+    square = ratio(sum(w * (top * top) for w, top in pairs), total * bottom**2)
     return weight, centre, error, square - centre**2
 
 
 def _in_floats(
-    each: Sequence[float], values: Sequence[Any], spread: bool
+    each: Sequence[float], values: Sequence[Weight], spread: bool
 ) -> tuple[Fraction, Fraction, Fraction]:
     if len(kinds := set(map(type, values))) > 1 and float in kinds:
-        values = list(map(Fraction, values))  # Or subtracting would round the others first.
+        values = [Fraction(v) for v in values]  # Or subtracting would round the others first.
     # Measuring from the likeliest outcome keeps the digits of outcomes such as 10**18 + 1.
     origin = values[each.index(max(each))]
     gaps = [float(value - origin) for value in values]

@@ -7,15 +7,16 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith._errors import UnsupportedError
 from oddsmith._results import text
-from oddsmith._results.distribution import Distribution
 from oddsmith._results.numbers import Number, as_float
+from oddsmith._results.rest import Outcome
+from oddsmith._results.weights import Weights
 
 try:
     from matplotlib import colormaps
@@ -25,6 +26,7 @@ try:
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
     from matplotlib.ticker import MaxNLocator, PercentFormatter
+    from matplotlib.typing import ColorType
 except ImportError:
     raise UnsupportedError(
         'Plots need Matplotlib. In a clone of Oddsmith, run: pip install ".[plot]"'
@@ -39,8 +41,15 @@ _MOST_CELLS = 4_000_000
 _THIN_END = 1e-4
 """The probability that may be left off each side of a long distribution."""
 
-Position = tuple[int, Any, Hashable]
+Position = tuple[int, Hashable, Hashable]
 """A player, what the player sees, and the best option there."""
+
+
+class Weighed(Protocol):
+    """A `Distribution` or a `Sample`."""
+
+    @property
+    def _weights(self) -> Weights: ...
 
 
 class _Picture(Figure):
@@ -53,19 +62,18 @@ class _Picture(Figure):
 
 
 def plot_distribution(
-    distribution: Mapping[Any, Number],
+    result: Weighed,
     *,
-    simulated: Mapping[Any, int] | None = None,
+    simulated: Mapping[Outcome, int] | None = None,
     title: str = "",
 ) -> Figure:
     """Bars for the probabilities, and dots for the shares of any `simulated` counts."""
-    notes, name, explored = [], "computed", 1.0
-    if isinstance(distribution, Distribution):
-        name = "exact" if distribution.exact else name
-        if unexplored := distribution._unexplored():
-            notes.append(f"Unexplored, and not drawn: {text.chance(unexplored)}.")
-            distribution, explored = distribution._explored(), float(1 - unexplored)
-    series = [{outcome: float(p) * explored for outcome, p in distribution.items()}]
+    weights = result._weights
+    notes, name = [], "exact" if weights.exact else "computed"
+    if weights.rests:
+        weights.require_known()
+        notes.append(f"Unexplored, and not drawn: {text.chance(weights.unexplored)}.")
+    series = [weights.least_chances()]
     if simulated:
         runs = sum(simulated.values())
         series.append({outcome: count / runs for outcome, count in simulated.items()})
@@ -80,7 +88,7 @@ def plot_distribution(
     return figure
 
 
-def _window(series: list[dict[Any, float]]) -> NDArray[np.float64] | None:
+def _window(series: list[dict[Outcome, float]]) -> NDArray[np.float64] | None:
     """The outcomes that an axis should span, or None if they read better as a list of names."""
     outcomes = {outcome for each in series for outcome in each}
     if not outcomes or not all(map(_is_number, outcomes)):
@@ -92,7 +100,7 @@ def _window(series: list[dict[Any, float]]) -> NDArray[np.float64] | None:
 
 
 def _number_bars(
-    axes: Axes, series: list[dict[Any, float]], window: NDArray[np.float64]
+    axes: Axes, series: list[dict[Outcome, float]], window: NDArray[np.float64]
 ) -> list[str]:
     values = [np.array([float(outcome) for outcome in each]) for each in series]
     chances = [np.array(list(each.values())) for each in series]
@@ -120,7 +128,7 @@ def _number_bars(
     return [f"Off the ends: {text.chance(float(outside))}."] if outside else []
 
 
-def _without_thin_ends(shares: dict[Any, float]) -> NDArray[np.float64]:
+def _without_thin_ends(shares: dict[Outcome, float]) -> NDArray[np.float64]:
     values, chances = np.array(sorted(shares.items()), np.float64).reshape(-1, 2).T
     if len(values) <= _MOST_NAMES:
         return np.asarray(values)
@@ -153,7 +161,7 @@ def _lattice(values: NDArray[np.float64]) -> float | None:
     return None
 
 
-def _named_bars(axes: Axes, series: list[dict[Any, float]]) -> list[str]:
+def _named_bars(axes: Axes, series: list[dict[Outcome, float]]) -> list[str]:
     outcomes = list(dict.fromkeys(outcome for each in series for outcome in each))
     notes = []
     if len(outcomes) > _MOST_NAMES:
@@ -183,7 +191,7 @@ def _named_bars(axes: Axes, series: list[dict[Any, float]]) -> list[str]:
 
 def plot_sweep(
     swept: Sequence[str],
-    cases: Sequence[Mapping[str, Any]],
+    cases: Sequence[Mapping[str, Outcome]],
     figures: Mapping[str, Sequence[Number | None]],
     *,
     intervals: Mapping[str, Sequence[tuple[Number, Number] | None]] | None = None,
@@ -235,7 +243,7 @@ def plot_strategy(positions: Iterable[Position], *, title: str = "") -> Figure |
 
     Further parts of `sees` that take few values each get a panel, as each player does.
     """
-    panels: dict[tuple[Any, ...], dict[tuple[Any, ...], Hashable]] = defaultdict(dict)
+    panels: dict[tuple[Outcome, ...], dict[tuple[Outcome, ...], Hashable]] = defaultdict(dict)
     for player, sees, best in positions:
         parts = sees if isinstance(sees, tuple) else (sees,)
         if not parts or not all(_is_number(x) or isinstance(x, bool) for x in parts[:2]):
@@ -277,7 +285,9 @@ def plot_strategy(positions: Iterable[Position], *, title: str = "") -> Figure |
     return figure
 
 
-def _strategy_line(axes: Axes, best: Mapping[Any, Any], colours: Mapping[Any, Any]) -> None:
+def _strategy_line(
+    axes: Axes, best: Mapping[tuple[Outcome, ...], Hashable], colours: Mapping[Outcome, ColorType]
+) -> None:
     numeric = all(map(_is_number, colours))
     level = {option: float(option) if numeric else i for i, option in enumerate(colours)}
     _tidy(axes).scatter(
@@ -293,7 +303,9 @@ def _strategy_line(axes: Axes, best: Mapping[Any, Any], colours: Mapping[Any, An
     axes.set(xlabel="sees", ylabel="best option")
 
 
-def _strategy_map(axes: Axes, best: Mapping[Any, Any], colours: Mapping[Any, Any]) -> bool:
+def _strategy_map(
+    axes: Axes, best: Mapping[tuple[Outcome, ...], Hashable], colours: Mapping[Outcome, ColorType]
+) -> bool:
     """Draw a cell for each position, unless they are too scattered for a grid."""
     across, columns = _cells(np.array([float(x) for x, _ in best]))
     up, rows = _cells(np.array([float(y) for _, y in best]))
@@ -337,7 +349,7 @@ def _footnote(figure: Figure, notes: Sequence[str]) -> None:
         figure.supxlabel(" ".join(notes), fontsize=9, color="0.35")
 
 
-def _colours(count: int) -> list[Any]:
+def _colours(count: int) -> Sequence[ColorType]:
     if count <= len(_COLOURS):
         return _COLOURS[:count]
     return list(colormaps["viridis"](np.linspace(0, 0.95, count)))
@@ -349,7 +361,7 @@ def _is_number(value: object) -> bool:
     return real and not isinstance(value, bool)
 
 
-def _height(value: Any) -> float:
+def _height(value: Outcome) -> float:
     return math.nan if value is None else as_float(value)
 
 
@@ -357,7 +369,7 @@ def _label(value: object, longest: int = 30) -> str:
     label = text.outcome(value)
     if len(label) > longest:
         label = text.decimal(value, 4) if isinstance(value, int | float | Fraction) else label
-    return _escaped(label if len(label) <= longest else f"{label[: longest - 1]}…")
+    return _escaped(text.clipped(label, longest))
 
 
 def _escaped(words: str) -> str:

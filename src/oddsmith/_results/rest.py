@@ -5,9 +5,12 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
-from oddsmith._results.numbers import Number, is_finite
+from oddsmith._results.numbers import Number, Weight, is_finite
+
+Outcome: TypeAlias = Any
+"""What a game returns or a player sees: hashable, perhaps ordered, and of the user's own type."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Span:
     stride: int | Fraction = 0
     besides: frozenset[Hashable] = frozenset()
 
-    def may_hold(self, outcome: Any) -> bool:
+    def may_hold(self, outcome: object) -> bool:
         if isinstance(outcome, complex) and not outcome.imag:
             outcome = outcome.real
         if not isinstance(outcome, int | float | Fraction | Decimal) or outcome in self.besides:
@@ -42,7 +45,7 @@ class Only:
     def high(self) -> Hashable:
         return self.low
 
-    def may_hold(self, outcome: Any) -> bool:
+    def may_hold(self, outcome: object) -> bool:
         return bool(outcome == self.low)
 
 
@@ -53,14 +56,14 @@ class Tuples:
     parts: tuple["Support", ...]
 
     @property
-    def low(self) -> tuple[Any, ...]:
+    def low(self) -> tuple[Hashable, ...]:
         return tuple(part.low for part in self.parts)
 
     @property
-    def high(self) -> tuple[Any, ...]:
+    def high(self) -> tuple[Hashable, ...]:
         return tuple(part.high for part in self.parts)
 
-    def may_hold(self, outcome: Any) -> bool:
+    def may_hold(self, outcome: object) -> bool:
         return (
             isinstance(outcome, tuple)
             and len(outcome) == len(self.parts)
@@ -75,7 +78,7 @@ Support = Span | Only | Tuples
 class Rest:
     """Some unexplored plays: their weight, and whatever is proved about their outcomes."""
 
-    weight: Any
+    weight: Weight
     support: Support | None = None
     """None if they may end in anything."""
     optional: bool = False
@@ -86,7 +89,7 @@ class Rest:
     error: Fraction = Fraction()
     """How far rounding may have moved their outcomes, in finding those two."""
 
-    def may_hold(self, outcome: Any) -> bool:
+    def may_hold(self, outcome: object) -> bool:
         return self.support is None or self.support.may_hold(outcome)
 
     @property

@@ -10,20 +10,23 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from oddsmith._errors import GameError, OddsmithError
-from oddsmith._results import intervals, text
+from oddsmith._results import intervals, sample_view, text
 from oddsmith._results.arguments import require_function, unwrapped
 from oddsmith._results.distribution import Distribution, finite
 from oddsmith._results.intervals import Estimate, Interval
+from oddsmith._results.rest import Outcome
+from oddsmith._results.views import Printer, View
+from oddsmith._results.weights import Weights
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Strata = list[tuple[Any, int]]
+Strata = list[tuple[Outcome, int]]
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class _Moments:
     """How many independent plays the mean is worth."""
 
 
-class Sample(Mapping[Any, float]):
+class Sample(Mapping[Outcome, float]):
     """An immutable mapping from each outcome that was seen to its share of the plays kept.
 
     >>> from oddsmith import simulate
@@ -46,7 +49,7 @@ class Sample(Mapping[Any, float]):
     The queries are those of `Distribution`, and their answers are estimates, in floats.
     """
 
-    _counts: dict[Any, int]
+    _counts: dict[Outcome, int]
     _runs: int
     _seed: int
     _method: str
@@ -79,7 +82,7 @@ class Sample(Mapping[Any, float]):
         return self._method
 
     @property
-    def counts(self) -> Mapping[Any, int]:
+    def counts(self) -> Mapping[Outcome, int]:
         """How often each outcome was seen, in order of outcome."""
         return MappingProxyType(self._in_order)
 
@@ -119,27 +122,27 @@ class Sample(Mapping[Any, float]):
             moments.mean, moments.spread, moments.skew, moments.plays, confidence
         )
 
-    def median(self) -> Any:
+    def median(self) -> Outcome:
         """`quantile(1/2)`, which is the lower of two middle outcomes."""
         return self._shares.median()
 
-    def mode(self) -> Any:
+    def mode(self) -> Outcome:
         """The least of the most frequent outcomes."""
         return self._shares.mode()
 
-    def quantile(self, q: Fraction | float) -> Any:
+    def quantile(self, q: Fraction | float) -> Outcome:
         """The least outcome whose `cdf` reaches `q`, which is from 0 to 1."""
         return self._shares.quantile(q)
 
-    def cdf(self, x: Any) -> float:
+    def cdf(self, x: Outcome) -> float:
         """The share of plays with an outcome of `x` or less."""
         return float(self._shares.cdf(x))
 
-    def probability(self, predicate: Callable[[Any], object]) -> float:
+    def probability(self, predicate: Callable[[Outcome], object]) -> float:
         """The share of plays with an outcome for which `predicate` is true."""
         return float(self._shares.probability(predicate))
 
-    def map(self, f: Callable[[Any], Hashable]) -> "Sample":
+    def map(self, f: Callable[[Outcome], Hashable]) -> "Sample":
         """The sample of `f(outcome)`."""
         require_function(f, "map")
         images = [(unwrapped(f(outcome)), count) for outcome, count in self._pairs]
@@ -150,7 +153,7 @@ class Sample(Mapping[Any, float]):
                 f"map() must return a hashable value, such as a tuple ({error})."
             ) from None
 
-    def given(self, predicate: Callable[[Any], object]) -> "Sample":
+    def given(self, predicate: Callable[[Outcome], object]) -> "Sample":
         """The plays with an outcome for which `predicate` is true. `runs` stays as it was."""
         require_function(predicate, "given")
         passed = [(outcome, count) for outcome, count in self._pairs if predicate(outcome)]
@@ -167,10 +170,10 @@ class Sample(Mapping[Any, float]):
 
         return plot_distribution(self, title=self._plays())
 
-    def __getitem__(self, outcome: Any) -> float:
+    def __getitem__(self, outcome: Outcome) -> float:
         return self._counts[outcome] / self.kept
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Outcome]:
         return iter(self._in_order)
 
     def __len__(self) -> int:
@@ -179,7 +182,7 @@ class Sample(Mapping[Any, float]):
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A Sample cannot be changed; map() and given() make new ones.")
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return sampled, (self._counts, self.runs, self.seed, self.method, self._strata, self._sums)
 
     def __repr__(self) -> str:
@@ -187,16 +190,36 @@ class Sample(Mapping[Any, float]):
         return f"<Sample of {self._plays()}{f': mean {estimate}' if estimate else ''}>"
 
     def __str__(self) -> str:
-        from oddsmith._results.sample_view import view
-
-        return view(self).plain()
+        return self._view().plain()
 
     def _repr_html_(self) -> str:
-        from oddsmith._results.sample_view import view
+        return self._view().html()
 
-        return view(self).html()
+    def _view(self) -> View:
+        rows = sample_view.grouped(self.counts)
+        counts = [sum(map(self._counts.__getitem__, outcomes)) for _, outcomes in rows]
+        bars = [
+            (label, sample_view.chance(count, self.kept), count / max(counts))
+            for (label, _), count in zip(rows, counts)
+        ]
+        return View(self._facts(), bars, self._note())
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+    def _facts(self) -> list[tuple[str, str]]:
+        rows = [("method", self.method), ("sample", self._plays())]
+        if estimate := self._estimate():
+            rows.append(("mean", sample_view.with_interval(estimate)))
+        return rows
+
+    def _note(self) -> str:
+        """What a reader could otherwise get wrong."""
+        if self._strata:
+            return "There were too many different results to keep, so near neighbours are grouped."
+        if len(self) == 1:
+            other = intervals.for_chance(0, self.kept)[1]
+            return f"No other result came up, but the chance of one could be {text.chance(other)}."
+        return ""
+
+    def _repr_pretty_(self, printer: Printer, cycle: bool) -> None:
         printer.text(str(self))
 
     def _plays(self) -> str:
@@ -212,11 +235,11 @@ class Sample(Mapping[Any, float]):
             return None
 
     @property
-    def _pairs(self) -> Iterable[tuple[Any, int]]:
+    def _pairs(self) -> Iterable[tuple[Outcome, int]]:
         return self._strata or self._counts.items()
 
     def _derived(self, pairs: Strata) -> "Sample":
-        counts: Counter[Any] = Counter()
+        counts: Counter[Hashable] = Counter()
         for outcome, count in pairs:
             counts[outcome] += count
         strata = pairs if self._strata else None
@@ -226,8 +249,12 @@ class Sample(Mapping[Any, float]):
     def _shares(self) -> Distribution:
         return finite(self._counts, exact=False, method=self.method)
 
+    @property
+    def _weights(self) -> Weights:
+        return self._shares._weights
+
     @cached_property
-    def _in_order(self) -> dict[Any, int]:
+    def _in_order(self) -> dict[Outcome, int]:
         return {outcome: self._counts[outcome] for outcome in self._shares}
 
     @cached_property
@@ -281,7 +308,7 @@ class Sample(Mapping[Any, float]):
 
 
 def sampled(
-    counts: dict[Any, int],
+    counts: dict[Outcome, int],
     runs: int,
     seed: int,
     method: str,

@@ -1,53 +1,20 @@
-"""A sample as a short table with bars."""
+"""How the counts of a sample are grouped and written."""
 
 import math
 from collections.abc import Mapping
 from fractions import Fraction
 from itertools import accumulate, groupby
-from typing import Any
 
 from oddsmith._results import intervals, text
 from oddsmith._results.intervals import Estimate
-from oddsmith._results.sample import Sample
-from oddsmith._results.views import View, row_label
+from oddsmith._results.rest import Outcome
+from oddsmith._results.views import MOST_ROWS, Row, likeliest, row_label
 
-_MOST_ROWS = 30
 _THIN_END = 0.002
-
-Row = tuple[str, list[Any]]
-"""A label and the outcomes under it."""
-
-
-def view(sample: Sample) -> View:
-    rows = grouped(sample.counts)
-    counts = [sum(map(sample.counts.__getitem__, outcomes)) for _, outcomes in rows]
-    bars = [
-        (label, chance(count, sample.kept), count / max(counts))
-        for (label, _), count in zip(rows, counts)
-    ]
-    return View(facts(sample), bars, note(sample))
-
-
-def facts(sample: Sample) -> list[tuple[str, str]]:
-    """What was played, and the mean if there is one."""
-    rows = [("method", sample.method), ("sample", sample._plays())]
-    if estimate := sample._estimate():
-        rows.append(("mean", with_interval(estimate)))
-    return rows
 
 
 def with_interval(estimate: Estimate) -> str:
     return f"{estimate.middle}, 95% interval {estimate.ends}"
-
-
-def note(sample: Sample) -> str:
-    """What a reader could otherwise get wrong."""
-    if sample._strata:
-        return "There were too many different results to keep, so near neighbours are grouped."
-    if len(sample) == 1:
-        other = intervals.for_chance(0, sample.kept)[1]
-        return f"No other result came up, but the chance of one could be {text.chance(other)}."
-    return ""
 
 
 def share(count: int, plays: int) -> Estimate:
@@ -66,25 +33,22 @@ def chance(count: int, plays: int) -> str:
     return f"{'all but ' * (rarer < count)}1 in {float(f'{plays / rarer:.2g}'):,.0f}"
 
 
-def grouped(weights: Mapping[Any, float]) -> list[Row]:
+def grouped(weights: Mapping[Outcome, float]) -> list[Row]:
     """At most about 30 rows: equal ranges of numbers, or the likeliest of other outcomes."""
-    if len(weights) <= _MOST_ROWS:
+    if len(weights) <= MOST_ROWS:
         return [(row_label(outcome), [outcome]) for outcome in weights]
     if all(isinstance(x, int | float | Fraction) and -1e300 < x < 1e300 for x in weights):
         return _ranges(sorted(weights), weights)
-    likeliest = set(sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_ROWS])
-    others = [outcome for outcome in weights if outcome not in likeliest]
-    rows = [(row_label(outcome), [outcome]) for outcome in weights if outcome in likeliest]
-    return [*rows, (f"{len(others):,} more", others)]
+    return likeliest(weights)
 
 
-def _ranges(outcomes: list[Any], weights: Mapping[Any, float]) -> list[Row]:
+def _ranges(outcomes: list[Outcome], weights: Mapping[Outcome, float]) -> list[Row]:
     running = list(accumulate(map(weights.__getitem__, outcomes)))
     thin = running[-1] * _THIN_END
     low = next(x for x, total in zip(outcomes, running) if total > thin)
     high = next(x for x, total in zip(outcomes, running) if total >= running[-1] - thin)
     whole = all(isinstance(x, int) for x in outcomes)
-    least = Fraction(high - low or 1) / (_MOST_ROWS - 4)
+    least = Fraction(high - low or 1) / (MOST_ROWS - 4)
     # Whole numbers may all be even, say. Each row then has to hold as many of them as the next.
     unit = math.gcd(*(x - outcomes[0] for x in outcomes)) if whole else 1
     power = Fraction(10) ** math.floor(math.log10(least / unit))
@@ -93,7 +57,7 @@ def _ranges(outcomes: list[Any], weights: Mapping[Any, float]) -> list[Row]:
     first, last = math.floor(Fraction(low) / step), math.floor(Fraction(high) / step)
     width = int(step) if whole else float(step)
 
-    def place(outcome: Any) -> int:
+    def place(outcome: float) -> int:
         # The nudge keeps a float such as 0.3, which is a little under 3/10, in the row from 0.3.
         at = outcome // width if whole else min(max(outcome / width + 1e-9, -1e300), 1e300)
         return min(max(math.floor(at), first - 1), last + 1)

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from html import escape
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from oddsmith._errors import UnsupportedError
 from oddsmith._results import text
 from oddsmith._results.distribution import Distribution
 from oddsmith._results.numbers import Number
+from oddsmith._results.rest import Outcome
 from oddsmith._results.strategy import BestStrategy, Position, unknown_position
+from oddsmith._results.views import Printer, html_page, plain_page
 from oddsmith._rules.builtin import Goal
 from oddsmith._rules.chance import Strategy
 
@@ -28,9 +30,9 @@ class Advice(Protocol):
 
     def positions(self) -> Iterable[Position]: ...
 
-    def best(self, player: int, sees: Any) -> Hashable: ...
+    def best(self, player: int, sees: Hashable) -> Hashable: ...
 
-    def costs(self, player: int, sees: Any) -> Mapping[Any, Number]:
+    def costs(self, player: int, sees: Hashable) -> Mapping[Outcome, Number]:
         """Raises `UnsupportedError` where they are undefined."""
 
 
@@ -61,11 +63,11 @@ class Solution:
         """Best play for `odds` and `simulate`, also at positions that only a mistake leads to."""
         return BestStrategy(self._advice.best, self._advice.positions)
 
-    def best(self, sees: Hashable, player: int = 0) -> Any:
+    def best(self, sees: Hashable, player: int = 0) -> Outcome:
         """The option to take; on a tie, the earliest that still ends the game."""
         return self._advice.best(player, sees)
 
-    def costs(self, sees: Hashable, player: int = 0) -> dict[Any, Number]:
+    def costs(self, sees: Hashable, player: int = 0) -> dict[Outcome, Number]:
         """What each option loses against the best one, with best play afterwards.
 
         An option after which the game may never end costs `math.inf`. Where the loss is
@@ -77,28 +79,17 @@ class Solution:
         return f"Solution(value={text.shortened(self.value, 20)}, goal={self.goal!r})"
 
     def __str__(self) -> str:
-        lines = [f"{name}: {value}" for name, value in self._facts()]
         rows, note = self._table()
         widths = [max(map(len, column)) for column in zip(*rows)]
-        lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join([*lines, note] if note else lines)
+        lines = ("  ".join(map(str.ljust, row, widths)) for row in rows)
+        return plain_page(self._facts(), lines, note)
 
     def _repr_html_(self) -> str:
-        facts = "<br>".join(f"{name}: {escape(value)}" for name, value in self._facts())
         rows, note = self._table()
+        body = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows[1:])
+        return html_page(self._facts(), rows[0] if rows else [], body, note)
 
-        def tagged(tag: str, part: list[list[str]]) -> str:
-            cells = ("".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) for row in part)
-            return "".join(f"<tr>{row}</tr>" for row in cells)
-
-        table = f"<thead>{tagged('th', rows[:1])}</thead><tbody>{tagged('td', rows[1:])}</tbody>"
-        # Notebooks would otherwise typeset whatever lies between two dollar signs.
-        return (
-            f"<div class='tex2jax_ignore mathjax_ignore'><p>{facts}</p>"
-            f"<table>{table}</table>{f'<p>{note}</p>' if note else ''}</div>"
-        )
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+    def _repr_pretty_(self, printer: Printer, cycle: bool) -> None:
         printer.text(str(self))
 
     def _labelled(
@@ -106,12 +97,12 @@ class Solution:
     ) -> "Solution":
         return replace(self, method=method, _report=report, _verified=verified)
 
-    def _choices(self) -> Iterator[tuple[int, Any, Any]]:
+    def _choices(self) -> Iterator[tuple[int, Outcome, Outcome]]:
         """Each position's player, `sees` and best option, without the work of finding costs."""
         for player, sees in self._advice.positions():
             yield player, sees, self.best(sees, player)
 
-    def _positions(self) -> Iterator[tuple[int, Any, Any, dict[Any, Number] | None]]:
+    def _positions(self) -> Iterator[tuple[int, Outcome, Outcome, dict[Outcome, Number] | None]]:
         """Each position's player, `sees`, best option, and costs where they are defined."""
         for player, sees, best in self._choices():
             try:
@@ -141,12 +132,10 @@ class Solution:
 
 def _label(value: object) -> str:
     label = text.literal(value)
-    if not label.isprintable():
-        label = repr(label)
-    return label if len(label) <= _WIDEST_LABEL else label[: _WIDEST_LABEL - 1] + "…"
+    return text.clipped(label if label.isprintable() else repr(label), _WIDEST_LABEL)
 
 
-def _others(best: object, costs: dict[Any, Number] | None) -> str:
+def _others(best: object, costs: dict[Outcome, Number] | None) -> str:
     if costs is None:
         return "undefined"
     parts = [
@@ -158,13 +147,13 @@ def _others(best: object, costs: dict[Any, Number] | None) -> str:
 @dataclass(frozen=True)
 class _Tabulated:
     positions: Callable[[], Iterable[Position]]
-    lookup: Callable[[int, Any], Mapping[Any, Number]]
+    lookup: Callable[[int, Hashable], Mapping[Outcome, Number]]
 
-    def best(self, player: int, sees: Any) -> Hashable:
+    def best(self, player: int, sees: Hashable) -> Hashable:
         costs: Mapping[Hashable, Number] = self.costs(player, sees)
         return min(costs, key=costs.__getitem__)
 
-    def costs(self, player: int, sees: Any) -> Mapping[Any, Number]:
+    def costs(self, player: int, sees: Hashable) -> Mapping[Outcome, Number]:
         try:
             return self.lookup(player, sees)
         except (LookupError, TypeError, ValueError):
@@ -178,7 +167,7 @@ def tabulated(
     exact: bool,
     method: str,
     distribution: Callable[[], Distribution],
-    costs: Callable[[int, Any], Mapping[Any, Number]],
+    costs: Callable[[int, Hashable], Mapping[Outcome, Number]],
     positions: Callable[[], Iterable[Position]],
 ) -> Solution:
     """A solution from a shortcut. The best option is the earliest of cost 0.

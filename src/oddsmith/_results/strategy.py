@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from itertools import islice
-from typing import Any
 
 from oddsmith._errors import GameError
 from oddsmith._results import text
 
-Position = tuple[int, Any]
-"""A player and what that player sees."""
+Position = tuple[int, Hashable]
+"""An information set, which the manual calls a position: a player and what that player sees."""
 
 
 def position_name(player: int, sees: object) -> str:
@@ -28,14 +27,14 @@ class BestStrategy:
     """A pure function `(player, sees, options) -> option`. It pickles as a plain table."""
 
     def __init__(
-        self, best: Callable[[int, Any], Hashable], positions: Callable[[], Iterable[Position]]
+        self, best: Callable[[int, Hashable], Hashable], positions: Callable[[], Iterable[Position]]
     ) -> None:
         self._best = best
         self._positions = positions
         self._table: dict[Position, Hashable] = {}
         self.__name__ = "best play"
 
-    def __call__(self, player: int, sees: Hashable, options: tuple[Any, ...]) -> Any:
+    def __call__(self, player: int, sees: Hashable, options: tuple[Hashable, ...]) -> Hashable:
         try:
             option = self._table[player, sees]
         except (KeyError, TypeError):
@@ -51,12 +50,12 @@ class BestStrategy:
     def __repr__(self) -> str:
         return "<strategy of best play>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _from_table, ({position: self._best(*position) for position in self._positions()},)
 
 
 def _from_table(table: dict[Position, Hashable]) -> BestStrategy:
-    def best(player: int, sees: Any) -> Hashable:
+    def best(player: int, sees: Hashable) -> Hashable:
         try:
             return table[player, sees]
         except (KeyError, TypeError):

@@ -103,6 +103,10 @@ def _outwards(bound: Number, significant: int, direction: int) -> str:
     return decimal(nearest, significant)
 
 
+def clipped(words: str, longest: int) -> str:
+    return words if len(words) <= longest else f"{words[: longest - 1]}…"
+
+
 def outcome(value: object, *, whole: bool = False) -> str:
     """An outcome as `print` would show it, with long numbers shortened unless `whole`."""
     return str(value) if isinstance(value, str) else literal(value, whole=whole)

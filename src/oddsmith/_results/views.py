@@ -1,51 +1,73 @@
-"""A distribution as a short table with bars, in plain text and for notebooks."""
+"""A result as a short table, in plain text and for notebooks."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
 from itertools import pairwise
-from typing import Any
+from typing import Protocol
 
 from oddsmith._errors import InexactError, OddsmithError
 from oddsmith._results import text
-from oddsmith._results.numbers import Number
+from oddsmith._results.numbers import Number, Weight
+from oddsmith._results.rest import Outcome
 from oddsmith._results.weights import Weights
 
-_MOST_ROWS = 30
+MOST_ROWS = 30
 _BAR = 30
 _WIDEST_LABEL = 60
+
+Row = tuple[str, list[Outcome]]
+"""A label and the outcomes under it."""
+Facts = list[tuple[str, str]]
+
+
+class Printer(Protocol):
+    """IPython's pretty printer."""
+
+    def text(self, words: str, /) -> None: ...
+
+
+def plain_page(facts: Facts, lines: Iterable[str], note: str) -> str:
+    named = [f"{name}: {value}" for name, value in facts]
+    return "\n".join([*named, *map(str.rstrip, lines), *[note] * bool(note)])
+
+
+def html_page(facts: Facts, heading: Iterable[str], rows: Iterable[str], note: str) -> str:
+    """Each of `rows` is markup for a row's cells. The rest is text."""
+    named = "<br>".join(f"{name}: {escape(value)}" for name, value in facts)
+    head = "".join(f"<th>{escape(cell)}</th>" for cell in heading)
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    # Notebooks would otherwise typeset whatever lies between two dollar signs.
+    return (
+        f"<div class='tex2jax_ignore mathjax_ignore'><p>{named}</p><table><thead><tr>{head}</tr>"
+        f"</thead><tbody>{body}</tbody></table>{note and f'<p>{escape(note)}</p>'}</div>"
+    )
 
 
 @dataclass(frozen=True)
 class View:
-    facts: list[tuple[str, str]]
+    facts: Facts
     rows: list[tuple[str, str, float]]
     """A label, a chance, and the length of the bar from 0 to 1."""
     note: str
 
     def plain(self) -> str:
-        lines = [f"{name}: {value}" for name, value in self.facts]
         left = max((len(label) for label, _, _ in self.rows), default=0)
         middle = max((len(chance) for _, chance, _ in self.rows), default=0)
-        for label, chance, bar in self.rows:
-            lines.append(f"{label:>{left}}  {chance:>{middle}}  {'#' * round(bar * _BAR)}".rstrip())
-        return "\n".join([*lines, self.note] if self.note else lines)
-
-    def html(self) -> str:
-        facts = "<br>".join(f"{name}: {escape(value)}" for name, value in self.facts)
-        rows = "".join(
-            f"<tr><td>{escape(label)}</td><td>{chance}</td><td style='width:16em'>"
-            f"<div style='width:{bar:.1%};height:0.9em;background:#4878a8'></div></td></tr>"
+        lines = (
+            f"{label:>{left}}  {chance:>{middle}}  {'#' * round(bar * _BAR)}"
             for label, chance, bar in self.rows
         )
-        head = "<tr><th>outcome</th><th>chance</th><th></th></tr>"
-        note = f"<p>{self.note}</p>" if self.note else ""
-        # Notebooks would otherwise typeset whatever lies between two dollar signs.
-        return (
-            f"<div class='tex2jax_ignore mathjax_ignore'><p>{facts}</p>"
-            f"<table><thead>{head}</thead><tbody>{rows}</tbody></table>{note}</div>"
+        return plain_page(self.facts, lines, self.note)
+
+    def html(self) -> str:
+        rows = (
+            f"<td>{escape(label)}</td><td>{chance}</td><td style='width:16em'>"
+            f"<div style='width:{bar:.1%};height:0.9em;background:#4878a8'></div></td>"
+            for label, chance, bar in self.rows
         )
+        return html_page(self.facts, ["outcome", "chance", ""], rows, self.note)
 
 
 def view(weights: Weights, method: str, figures: dict[str, Callable[[], Number]]) -> View:
@@ -62,42 +84,42 @@ def view(weights: Weights, method: str, figures: dict[str, Callable[[], Number]]
     if weights.rests:
         note = f"Chance of an outcome that is not listed: {text.chance(weights.tail)}."
         if weights.tail > 0.5 and len(shown) < len(weights.known):
-            unseen = weights.share(weights.add(rest.weight for rest in weights.rests))
-            shown = weights.known
+            shown, unseen = weights.known, weights.unexplored
             note = f"These are lower bounds. Chance of an unexplored play: {text.chance(unseen)}."
-    groups = _grouped(weights, shown)
+    groups = [
+        (label, weights.add(map(shown.__getitem__, members)))
+        for label, members in _grouped(shown, ordered=weights.ordered)
+    ]
     tallest = max((weight for _, weight in groups), default=1)
     rows = [(label, text.chance(weights.share(w)), float(w / tallest)) for label, w in groups]
     return View(facts, rows, note)
 
 
-def _grouped(weights: Weights, shown: dict[Any, Any]) -> list[tuple[str, Any]]:
-    """At most about `_MOST_ROWS` rows: ranges of numbers, or the likeliest of other outcomes."""
+def likeliest(weights: Mapping[Outcome, Weight]) -> list[Row]:
+    """A row for each of the likeliest outcomes, and one for any others."""
+    top = set(sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_ROWS])
+    others = [outcome for outcome in weights if outcome not in top]
+    rows = [(row_label(outcome), [outcome]) for outcome in weights if outcome in top]
+    return [*rows, (f"{len(others):,} more", others)] if others else rows
+
+
+def _grouped(shown: Mapping[Outcome, Weight], *, ordered: bool) -> list[Row]:
+    """At most about `MOST_ROWS` rows: ranges of numbers, or the likeliest of other outcomes."""
     outcomes = list(shown)
-    if len(outcomes) <= _MOST_ROWS:
-        return [(row_label(key), weight) for key, weight in shown.items()]
-    if not weights.ordered or isinstance(outcomes[0], str | bytes | tuple):
-        likeliest = set(sorted(outcomes, key=shown.__getitem__, reverse=True)[:_MOST_ROWS])
-        others = weights.add(weight for key, weight in shown.items() if key not in likeliest)
-        rows = [(row_label(key), weight) for key, weight in shown.items() if key in likeliest]
-        return [*rows, (f"{len(outcomes) - _MOST_ROWS:,} more", others)]
+    if len(outcomes) <= MOST_ROWS or not ordered or isinstance(outcomes[0], str | bytes | tuple):
+        return likeliest(shown)
     # Each thin end gets one row, which leaves the rest for where the probability is.
     top = max(shown.values())
     thick = [i for i, key in enumerate(outcomes) if shown[key] * 1000 >= top]
     start, stop = thick[0], thick[-1] + 1
-    size = math.ceil((stop - start) / _MOST_ROWS)
+    size = math.ceil((stop - start) / MOST_ROWS)
     cuts = sorted({0, *range(start, stop, size), stop, len(outcomes)})
-    return [
-        (
-            row_label(outcomes[a]) + (f" to {row_label(outcomes[b - 1])}" if b - a > 1 else ""),
-            weights.add(shown[key] for key in outcomes[a:b]),
-        )
-        for a, b in pairwise(cuts)
-    ]
+    runs = [outcomes[a:b] for a, b in pairwise(cuts)]
+    return [(" to ".join(map(row_label, dict.fromkeys([run[0], run[-1]]))), run) for run in runs]
 
 
 def row_label(outcome: object) -> str:
     label = text.outcome(outcome)
     if not label.isprintable() or not label.strip():
         label = repr(label)
-    return label if len(label) <= _WIDEST_LABEL else label[: _WIDEST_LABEL - 1] + "…"
+    return text.clipped(label, _WIDEST_LABEL)

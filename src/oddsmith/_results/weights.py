@@ -10,12 +10,19 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import cast
 
 from oddsmith._errors import InexactError, OddsmithError
 from oddsmith._results import text
-from oddsmith._results.numbers import Number, as_typed, is_finite, over_one_denominator, ratio
-from oddsmith._results.rest import Rest
+from oddsmith._results.numbers import (
+    Number,
+    Weight,
+    as_typed,
+    is_finite,
+    over_one_denominator,
+    ratio,
+)
+from oddsmith._results.rest import Outcome, Rest
 
 Bounds = tuple[Number, Number]
 Verdict = Callable[[Rest], bool | None]
@@ -30,29 +37,42 @@ class Weights:
     """Explored outcomes and unexplored rests, weighed in integers or in floats, to any scale."""
 
     def __init__(
-        self, known: Mapping[Any, Any], rests: Sequence[Rest] = (), *, exact: bool
+        self, known: Mapping[Outcome, Weight], rests: Sequence[Rest] = (), *, exact: bool
     ) -> None:
         outcomes, self.ordered = _in_order([key for key, weight in known.items() if weight])
         weights = [known[key] for key in outcomes] + [rest.weight for rest in rests]
         self.whole = not any(isinstance(weight, float) for weight in weights)
         if self.whole:
-            weights, _ = over_one_denominator(weights)
+            weights = list(over_one_denominator(cast("list[int | Fraction]", weights))[0])
         elif exact:
             raise OddsmithError("An exact distribution needs whole or fractional weights.")
         else:
             weights = [float(weight) for weight in weights]
         self.exact = exact
-        self.known: dict[Any, Any] = dict(zip(outcomes, weights))
+        self.known: dict[Outcome, Weight] = dict(zip(outcomes, weights))
         self.rests = [replace(r, weight=w) for r, w in zip(rests, weights[len(outcomes) :])]
         self.total = self.add(weights)
 
-    def add(self, weights: Iterable[Any]) -> Any:
+    def add(self, weights: Iterable[Weight]) -> Weight:
         return sum(weights) if self.whole else math.fsum(weights)
 
-    def share(self, weight: Any, total: Any = None) -> Number:
+    def share(self, weight: Weight, total: Weight | None = None) -> Number:
         """A weight as a probability."""
         total = self.total if total is None else total
-        return ratio(weight, total) if self.exact else min(float(weight / total), 1.0)
+        return ratio(int(weight), int(total)) if self.exact else min(float(weight / total), 1.0)
+
+    @property
+    def unexplored(self) -> Number:
+        """The probability of the plays that were not explored, or a bound above it."""
+        return self.share(self.add(rest.weight for rest in self.rests))
+
+    def least_chances(self) -> dict[Outcome, float]:
+        """The chance of each explored outcome, to which unexplored plays can only add."""
+        return {outcome: float(weight / self.total) for outcome, weight in self.known.items()}
+
+    def require_known(self) -> None:
+        if not self.known:
+            raise InexactError("None of the plays explored has ended yet. Simulate the game.")
 
     def agree(self, low: Number, high: Number) -> bool:
         """Whether bounds are close enough to be given as the answer."""
@@ -60,14 +80,14 @@ class Weights:
             return low == high
         return high - low <= TOLERANCE * max(1, low, -high)
 
-    def bounds(self, weight: Any, verdict: Verdict) -> Bounds:
+    def bounds(self, weight: Weight, verdict: Verdict) -> Bounds:
         """The probability of an event that holds `weight` of the explored plays."""
         if not self.rests:
             return (probability := self.share(weight)), probability
         low, high = (self.share(*end) for end in self._extremes(weight, verdict))
         return low, high
 
-    def _extremes(self, weight: Any, verdict: Verdict) -> tuple[tuple[Any, Any], tuple[Any, Any]]:
+    def _extremes(self, weight: Weight, verdict: Verdict) -> list[tuple[Weight, Weight]]:
         """Those bounds as (weight, total). Optional plays are kept or dropped as suits each."""
         least = most = weight
         with_least = with_most = self._certain
@@ -80,10 +100,10 @@ class Weights:
                 least += rest.weight
             elif not counts and rest.optional:
                 with_least += rest.weight
-        return (least, with_least or 1), (most, with_most or 1)
+        return [(least, with_least or 1), (most, with_most or 1)]
 
     @cached_property
-    def _certain(self) -> Any:
+    def _certain(self) -> Weight:
         sure = (rest.weight for rest in self.rests if not rest.optional)
         return self.add([*self.known.values(), *sure])
 
@@ -91,7 +111,7 @@ class Weights:
         return self.bounds(self.known.get(outcome, 0), _equal_to(outcome))
 
     @cached_property
-    def listed(self) -> dict[Any, Any]:
+    def listed(self) -> dict[Outcome, Weight]:
         """The outcomes whose probability is settled, with their weights."""
         if not self.rests:
             return self.known
@@ -110,7 +130,7 @@ class Weights:
         unlisted = [weight for key, weight in self.known.items() if key not in self.listed]
         return self.share(self.add(unlisted + [rest.weight for rest in self.rests]))
 
-    def at_most(self, x: Any) -> Bounds:
+    def at_most(self, x: Outcome) -> Bounds:
         exact = as_typed(x)
         try:
             weight = self.add(
@@ -126,10 +146,10 @@ class Weights:
         return self.bounds(weight, _below(exact, strictly=False))
 
     @cached_property
-    def _running(self) -> list[Any]:
+    def _running(self) -> list[Weight]:
         return list(accumulate(self.known.values(), initial=0))
 
-    def quantile(self, q: Fraction) -> Any:
+    def quantile(self, q: Fraction) -> Outcome:
         """The least outcome with a cdf of at least `q`."""
         if not self.ordered:
             raise OddsmithError(
@@ -138,7 +158,7 @@ class Weights:
             )
         outcomes = list(self.known)
 
-        def reaches(weight: Any, total: Any) -> bool:
+        def reaches(weight: Weight, total: Weight) -> bool:
             if self.whole:
                 return bool(weight and weight * q.denominator >= total * q.numerator)
             # Rounding must not push a cdf of exactly q, such as a die's at 3, to the next outcome.
@@ -169,7 +189,7 @@ class Weights:
             outcomes[surely] if surely < len(outcomes) else high,
         )
 
-    def mode(self) -> Any:
+    def mode(self) -> Outcome:
         """The least of the likeliest outcomes."""
         top = max(self.known.values(), default=0)
         if not self.whole:
@@ -202,7 +222,7 @@ class Weights:
         return " and ".join(map(text.literal, dict.fromkeys(outcomes[:1] + outcomes[-1:])))
 
 
-def _unsettled(what: str, low: Any, high: Any) -> InexactError:
+def _unsettled(what: str, low: object, high: object) -> InexactError:
     if not isinstance(low, int | float | Fraction) or not isinstance(high, int | float | Fraction):
         low, high = -math.inf, math.inf
     return inexact(what, low, high)
@@ -221,12 +241,12 @@ def _equal_to(outcome: Hashable) -> Verdict:
     return lambda rest: None if rest.may_hold(outcome) else False
 
 
-def _below(x: Any, *, strictly: bool) -> Verdict:
+def _below(x: Outcome, *, strictly: bool) -> Verdict:
     def verdict(rest: Rest) -> bool | None:
         if rest.support is None:
             return None
-        low: Any = rest.support.low
-        high: Any = rest.support.high
+        low: Outcome = rest.support.low
+        high: Outcome = rest.support.high
         try:
             if high < x if strictly else high <= x:
                 return True
@@ -237,7 +257,7 @@ def _below(x: Any, *, strictly: bool) -> Verdict:
     return verdict
 
 
-def _in_order(outcomes: list[Any]) -> tuple[list[Any], bool]:
+def _in_order(outcomes: list[Outcome]) -> tuple[list[Outcome], bool]:
     """The outcomes in a fixed order, and whether it is their own."""
     try:
         rising = sorted(outcomes)
@@ -248,7 +268,7 @@ def _in_order(outcomes: list[Any]) -> tuple[list[Any], bool]:
     return sorted(outcomes, key=_rank), False
 
 
-def _rank(outcome: Any) -> tuple[Any, ...]:
+def _rank(outcome: object) -> tuple[Outcome, ...]:
     if isinstance(outcome, int | float | Fraction) and outcome == outcome:
         return (0, outcome)
     if isinstance(outcome, tuple):

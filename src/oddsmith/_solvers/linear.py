@@ -9,7 +9,7 @@ must be able to reach an exit.
 import heapq
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 
@@ -231,13 +231,12 @@ class _Elimination(Generic[Scalar]):
         if self._budget.exact:
             from flint import fmpq_mat
 
-            matrix = fmpq_mat(size, size)
-            out = cast("list[dict[int, fmpq]]", self._out)
+            entries = np.zeros((size, size), dtype=object)
             for node, i in index.items():
-                matrix[i, i] = sum(out[node].values(), self._exit_prob[node])
-                for j, p in out[node].items():
-                    matrix[index[j], i] = -p
-            return matrix
+                out = self._out[node]
+                entries[[index[j] for j in out], i] = [-p for p in out.values()]
+                entries[i, i] = sum(out.values(), self._exit_prob[node])
+            return fmpq_mat(entries.tolist())
         moves = np.zeros((size, size))
         for node, i in index.items():
             moves[i, [index[j] for j in self._out[node]]] = list(self._out[node].values())

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
 from oddsmith import Chance, GameError, symbols
 from oddsmith._rules.builtin import Builtin, Params
 from oddsmith.games._checks import one_of, whole
 from oddsmith.games._kernels import amnesia_kernel
-from oddsmith.games._policies import POLICIES
+from oddsmith.games._policies import POLICIES, Held
 
 
 def _check(params: Params) -> None:
@@ -71,8 +70,8 @@ def amnesia(
     """
     pool = symbols(numbers) if weights is None else range(1, numbers + 1)
     larry_hears, robin_hears = POLICIES[larry], POLICIES[robin]
-    larry_holds: list[Any] = []
-    robin_holds: list[Any] = []
+    larry_holds: Held = []
+    robin_holds: Held = []
     larry_score, robin_score = 0, 0
     for _ in range(turns):
         called = rng.choice(pool) if weights is None else rng.choices(pool, weights)[0]

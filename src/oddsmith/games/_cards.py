@@ -1,11 +1,14 @@
 """The two-deck game, from Zach Wissner-Gross's The Fiddler of 19 April 2024."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from oddsmith import Chance, symbols
 from oddsmith._rules.builtin import Builtin, Params
 from oddsmith.games._checks import flag, one_of, whole
 from oddsmith.games._kernels import cards_kernel
+
+if TYPE_CHECKING:
+    from oddsmith._results.distribution import Distribution
 
 
 def _check(params: Params) -> None:
@@ -15,7 +18,7 @@ def _check(params: Params) -> None:
     one_of(params, "result", ("win", "matches"))
 
 
-def _odds(params: Params, exact: bool) -> Any:
+def _odds(params: Params, exact: bool) -> "Distribution":
     from oddsmith.games._cards_odds import matches, win
 
     formula = win if params["result"] == "win" else matches

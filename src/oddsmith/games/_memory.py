@@ -1,11 +1,15 @@
 """Solo Memory Match, also called Concentration or Pelmanism, with a memory of any size."""
 
-from typing import Any
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
 
 from oddsmith import Chance, symbols
 from oddsmith._rules.builtin import Builtin, Params
 from oddsmith.games._checks import one_of, whole
 from oddsmith.games._kernels import memory_kernel
+
+if TYPE_CHECKING:
+    from oddsmith._results.distribution import Distribution
 
 
 def _check(params: Params) -> None:
@@ -15,7 +19,7 @@ def _check(params: Params) -> None:
     one_of(params, "result", ("moves", "lucky"))
 
 
-def _odds(params: Params, exact: bool) -> Any:
+def _odds(params: Params, exact: bool) -> "Distribution":
     from oddsmith.games._memory_odds import shortcut
 
     return shortcut(params, exact)
@@ -40,7 +44,7 @@ def memory(
     result: moves, or lucky (the pairs matched by two blind flips).
     """
     unknown = rng.deck(symbols(pairs), copies=2)
-    held: list[Any] = []
+    held: list[Hashable] = []
     moves, lucky = 0, 0
     while unknown or held:
         moves += 1

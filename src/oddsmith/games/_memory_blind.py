@@ -12,8 +12,7 @@ from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
 from oddsmith._results.numbers import fraction
-
-Floats = NDArray[np.float64]
+from oddsmith._solvers.components import Floats
 
 LISTED_DIGITS = 10_000
 """Exact chances are listed until their denominators grow about this long."""

@@ -1,11 +1,14 @@
 """Memory Match for two players who forget nothing, as Zwick and Paterson studied it."""
 
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 from oddsmith import Chance
 from oddsmith._rules.builtin import Builtin, Goal, Params
 from oddsmith.games._checks import one_of, whole
+
+if TYPE_CHECKING:
+    from oddsmith._results.solution import Solution
 
 
 def _check(params: Params) -> None:
@@ -13,7 +16,7 @@ def _check(params: Params) -> None:
     one_of(params, "result", ("lead", "win"))
 
 
-def _solve(params: Params, goal: Goal, exact: bool) -> Any:
+def _solve(params: Params, goal: Goal, exact: bool) -> "Solution":
     from oddsmith.games._duel_table import solution
 
     return solution(int(params["pairs"]), params["result"] == "win", goal, exact)

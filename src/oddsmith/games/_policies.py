@@ -4,12 +4,14 @@ A policy is called with the list that it keeps, the number called, the size of t
 game's `rng`. It updates the list, oldest entry first, and returns whether the number was held.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from oddsmith import Chance
 
-Policy = Callable[[list[Any], Any, int, Chance], bool]
+Held = list[Any]
+"""Numbers, or for `clock` and `sieve` pairs of a number and its mark."""
+Policy = Callable[[Held, Hashable, int, Chance], bool]
 
 POLICIES: dict[str, Policy] = {}
 
@@ -20,7 +22,7 @@ def _policy(policy: Policy) -> Policy:
 
 
 @_policy
-def lru(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
+def lru(held: Held, called: Hashable, size: int, rng: Chance) -> bool:
     """Forget the number least recently called."""
     hit = called in held
     if hit:
@@ -32,7 +34,7 @@ def lru(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
 
 
 @_policy
-def fifo(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
+def fifo(held: Held, called: Hashable, size: int, rng: Chance) -> bool:
     """Forget the number held longest."""
     if called in held:
         return True
@@ -43,7 +45,7 @@ def fifo(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
 
 
 @_policy
-def mru(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
+def mru(held: Held, called: Hashable, size: int, rng: Chance) -> bool:
     """Forget the number most recently called."""
     hit = called in held
     if hit:
@@ -55,7 +57,7 @@ def mru(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
 
 
 @_policy
-def lifo(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
+def lifo(held: Held, called: Hashable, size: int, rng: Chance) -> bool:
     """Forget the number learnt last."""
     if called in held:
         return True
@@ -66,7 +68,7 @@ def lifo(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
 
 
 @_policy
-def random(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
+def random(held: Held, called: Hashable, size: int, rng: Chance) -> bool:
     """Forget any number, each equally likely."""
     if called in held:
         return True
@@ -77,7 +79,7 @@ def random(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
 
 
 @_policy
-def clock(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
+def clock(held: Held, called: Hashable, size: int, rng: Chance) -> bool:
     """Like `fifo`, but a marked number loses its mark and goes to the back of the queue."""
     if _mark(held, called):
         return True
@@ -90,7 +92,7 @@ def clock(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
 
 
 @_policy
-def sieve(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
+def sieve(held: Held, called: Hashable, size: int, rng: Chance) -> bool:
     """Like `clock`, but a spared number keeps its place, and a hand moves on past it.
 
     The hand is a None before the entry that it examines next, or absent when that is the oldest.
@@ -112,7 +114,7 @@ def sieve(held: list[Any], called: Any, size: int, rng: Chance) -> bool:
     return False
 
 
-def _mark(held: list[Any], called: Any) -> bool:
+def _mark(held: Held, called: Hashable) -> bool:
     """Mark `called` in a list of (number, marked) entries, and return whether it is there."""
     if (called, False) in held:
         held[held.index((called, False))] = (called, True)

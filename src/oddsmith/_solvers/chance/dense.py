@@ -146,13 +146,13 @@ class Dense:
         if flush and not cells.any():
             return False
         for axis in range(1, cells.ndim - 1):
-            before: tuple[slice, ...] = (slice(None),) * axis
-            start, stop = 0, cells.shape[axis]
-            while stop - start > 1 and not cells[*before, start].any():
+            along = cells.swapaxes(0, axis)
+            start, stop = 0, len(along)
+            while stop - start > 1 and not along[start].any():
                 start += 1
-            while stop - start > 1 and not cells[*before, stop - 1].any():
+            while stop - start > 1 and not along[stop - 1].any():
                 stop -= 1
-            cells = cells[*before, start:stop]
+            cells = along[start:stop].swapaxes(0, axis)
             block.corner[axis - 1] += start
         block.cells = cells
         return True

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numba
 from numba.extending import register_jitable
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
 # Python allocates every array, so compiled code has no references to count.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
@@ -24,7 +24,7 @@ def inlined(helper: Function) -> Function:
     return helper
 
 
-def compiled(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
+def compiled(function: Callable[..., None], *arguments: object) -> Callable[..., None]:
     """`function` as machine code for arguments like these. It runs without the GIL."""
     signature = tuple(map(numba.typeof, arguments))
     with _COMPILING:
@@ -32,7 +32,9 @@ def compiled(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any
 
 
 @functools.cache
-def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[..., Any]:
+def _compile(
+    function: Callable[..., None], signature: tuple[numba.types.Type, ...]
+) -> Callable[..., None]:
     # Numba names cache files after the function, and watches only the file that defines it.
     # A name that covers the helpers' sources and the signature can never find stale code, and
     # processes that compile different signatures at once never write to the same file.

@@ -8,8 +8,6 @@ Bounded draws use Lemire's method. A random word times the bound has the draw in
 Rejecting low halves under `2**bits % bound` leaves every draw the same number of words.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -53,7 +51,7 @@ def seeded_single(seed: int, stream: int) -> Single:
 
 
 @inlined
-def _step(a: Any, b: Any, c: Any, counter: Any) -> tuple[Any, Any, Any, Any, Any]:
+def _step(a: Lanes, b: Lanes, c: Lanes, counter: Lanes) -> tuple[Lanes, ...]:
     """The output and the next state, for 64-bit numbers or lanes of them."""
     output = a + b + counter
     rotated = (c << np.uint64(24)) | (c >> np.uint64(40))
@@ -87,7 +85,7 @@ def wide_bits(state: Rows) -> Lanes:
 
 
 @inlined
-def below(state: Rows, bound: Any) -> Lanes:
+def below(state: Rows, bound: int | Lanes) -> Lanes:
     """A 16-bit draw from `range(bound)` in each lane. `bound` is 1 to 65,535, or lanes of such."""
     words, bounds = bits(state), lanes_of(bound, np.uint16)
     # The threshold is under the bound, so the division is seldom needed.

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -34,7 +33,7 @@ class Kernel:
     game: str
     play: Callable[..., None]
     """Takes the generators' state, 32-bit results to fill, and the `arguments`."""
-    arguments: tuple[Any, ...]
+    arguments: tuple[object, ...]
     outcome: Callable[[int], Hashable]
     """Turns a result into what the rules would have returned."""
     nanoseconds: float

@@ -15,13 +15,15 @@ Without AVX-512, LLVM moves such a mask one lane at a time, which is ten times s
 # mypy: allow-untyped-calls
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.typing.templates import Signature
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
@@ -33,6 +35,8 @@ Lanes: TypeAlias = Any
 """A vector, which exists only in compiled code."""
 Rows: TypeAlias = NDArray[Any]
 """An array with a column for each lane."""
+Operands: TypeAlias = Sequence[ir.Value]
+Intrinsic: TypeAlias = tuple[Signature, Callable[..., "ir.Value | None"]]
 
 
 def zeros_apart(count: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -60,11 +64,11 @@ class _Vector(types.Type):
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: _Vector) -> None:
+    def __init__(self, manager: object, vector: _Vector) -> None:
         super().__init__(manager, vector, vector.llvm)
 
 
-def _widest(*kinds: Any) -> _Vector | None:
+def _widest(*kinds: types.Type) -> _Vector | None:
     """The type in which these operands meet, or None if this module has no say in it."""
     if not all(isinstance(kind, _Vector | types.Integer | types.Boolean) for kind in kinds):
         return None
@@ -72,7 +76,7 @@ def _widest(*kinds: Any) -> _Vector | None:
     return max(vectors, key=lambda vector: vector.bits, default=None)
 
 
-def _convert(builder: Any, value: Any, to: _Vector) -> Any:
+def _convert(builder: ir.IRBuilder, value: ir.Value, to: _Vector) -> ir.Value:
     """A number or a vector as lanes of the given width."""
     if isinstance(value.type, ir.VectorType):
         resize = builder.zext if value.type.element.width < to.bits else builder.trunc
@@ -83,14 +87,16 @@ def _convert(builder: Any, value: Any, to: _Vector) -> Any:
     return builder.shuffle_vector(first, blank, _Vector(32, to.count).llvm(None))
 
 
-def _define(name: str, emit: Callable[..., Any], *, compares: bool = False) -> None:
+def _define(name: str, emit: Callable[..., ir.Value], *, compares: bool = False) -> None:
     """Give lanes the operator `name`, with its in-place form if it has one."""
 
-    def typer(left: Any, right: Any) -> _Vector | None:
+    def typer(left: types.Type, right: types.Type) -> _Vector | None:
         common = _widest(left, right)
         return _Vector(1, common.count) if common and compares else common
 
-    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+    def lower(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, operands: Operands
+    ) -> ir.Value:
         common = _widest(*signature.args)
         assert common is not None
         return emit(builder, *(_convert(builder, operand, common) for operand in operands))
@@ -104,7 +110,7 @@ def _define(name: str, emit: Callable[..., Any], *, compares: bool = False) -> N
                 lower_builtin(function, number, _Vector)(lower)
 
 
-def _comparison(sign: str) -> Callable[..., Any]:
+def _comparison(sign: str) -> Callable[..., ir.Value]:
     return lambda builder, left, right: builder.icmp_unsigned(sign, left, right)
 
 
@@ -125,77 +131,89 @@ for _name, _sign in {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "
     _define(_name, _comparison(_sign), compares=True)
 
 
-def _primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
+def _primitive(definition: Callable[..., Intrinsic]) -> Callable[..., Lanes]:
     """A function for compiled code. `definition` takes the arguments' types, after Numba's typing
     context, and returns the signature with a function that emits the instructions.
     """
     return intrinsic(definition)
 
 
-def _address(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+def _address(
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, operands: Operands
+) -> ir.Value:
     """Where a row starts, given an array and an index as the first two operands."""
     rows, index = signature.args[:2]
     assert (rows.ndim, rows.layout) == (2, "C")
     data = context.make_array(rows)(context, builder, operands[0]).data
-    start = builder.bitcast(data, _Vector(rows.dtype.bitwidth).llvm.as_pointer())
+    start = builder.bitcast(data, _Vector(_bits(rows)).llvm.as_pointer())
     return builder.gep(start, [context.cast(builder, operands[1], index, types.intp)])
 
 
 @_primitive
-def load(typing: Any, rows: Any, index: Any) -> Any:
+def load(typing: object, rows: types.Array, index: types.Type) -> Intrinsic:
     """`rows[index]` as lanes. The index is not checked, and must not be negative."""
 
-    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, operands: Operands
+    ) -> ir.Value:
         return builder.load(_address(context, builder, signature, operands), align=1)
 
-    return _Vector(rows.dtype.bitwidth)(rows, index), emit
+    return _Vector(_bits(rows))(rows, index), emit
 
 
 @_primitive
-def store(typing: Any, rows: Any, index: Any, value: Any) -> Any:
+def store(typing: object, rows: types.Array, index: types.Type, value: types.Type) -> Intrinsic:
     """`rows[index] = value`, from lanes of any width or a number."""
 
-    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        lanes = _convert(builder, operands[2], _Vector(rows.dtype.bitwidth))
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, operands: Operands
+    ) -> None:
+        lanes = _convert(builder, operands[2], _Vector(_bits(rows)))
         builder.store(lanes, _address(context, builder, signature, operands), align=1)
 
     return types.void(rows, index, value), emit
 
 
-def _bits(dtype: Any) -> int:
-    """The width named by `np.uint8` or by `array.dtype`."""
-    return int(dtype.dtype.bitwidth)
+def _bits(holder: types.Array | types.DTypeSpec) -> int:
+    """The width named by `np.uint8` or by `array.dtype`, or that of an array's items."""
+    return 8 * np.dtype(holder.dtype.name).itemsize
 
 
 @_primitive
-def lanes_of(typing: Any, value: Any, dtype: Any) -> Any:
+def lanes_of(typing: object, value: types.Type, dtype: types.DTypeSpec) -> Intrinsic:
     """A number or lanes, as lanes of this type."""
     result = _Vector(_bits(dtype))
 
-    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, operands: Operands
+    ) -> ir.Value:
         return _convert(builder, operands[0], result)
 
     return result(value, dtype), emit
 
 
 @_primitive
-def view(typing: Any, lanes: Any, dtype: Any) -> Any:
+def view(typing: object, lanes: _Vector, dtype: types.DTypeSpec) -> Intrinsic:
     """The same bytes cut into lanes of this type, as by `ndarray.view`."""
     result = _Vector(_bits(dtype), lanes.bits * lanes.count // _bits(dtype))
 
-    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, operands: Operands
+    ) -> ir.Value:
         return builder.bitcast(operands[0], result.llvm)
 
     return result(lanes, dtype), emit
 
 
 @_primitive
-def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+def where(typing: object, mask: _Vector, chosen: types.Type, otherwise: types.Type) -> Intrinsic:
     """As `np.where`. At least one of the two values is lanes."""
     result = _widest(chosen, otherwise)
     assert result is not None
 
-    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, operands: Operands
+    ) -> ir.Value:
         values = (_convert(builder, value, result) for value in operands[1:])
         return builder.select(operands[0], *values)
 
@@ -203,10 +221,12 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @_primitive
-def some(typing: Any, mask: Any) -> Any:
+def some(typing: object, mask: _Vector) -> Intrinsic:
     """Whether the mask holds in any lane."""
 
-    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, operands: Operands
+    ) -> ir.Value:
         kind = ir.FunctionType(ir.IntType(1), [mask.llvm])
         name = f"llvm.vector.reduce.or.v{mask.count}i1"
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
