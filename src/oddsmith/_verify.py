@@ -17,7 +17,7 @@ from oddsmith._results.numbers import Number, as_float
 from oddsmith._results.solution import Solution
 from oddsmith._rules.chance import Strategy
 from oddsmith._rules.signature import Call
-from oddsmith._simulate.players import RulesPlayer
+from oddsmith._simulate.samplers import RulesSampler
 
 SEED = 0
 
@@ -94,12 +94,12 @@ class Verifier:
         """Play in batches that double, for as long as the next one is likely to fit."""
         # A quarter is kept for a last play that overruns, and a quarter for the test.
         began, budget = time.perf_counter(), share + _ALLOWANCE
-        player = RulesPlayer(self._call, self._strategy, SEED, budget / 4)
+        sampler = RulesSampler(self._call, self._strategy, SEED, budget / 4)
         start, stop = 0, 1
         while stop <= _MOST:
             batch_began = time.perf_counter()
             try:
-                self._counts.update(player(start, stop))
+                self._counts.update(sampler(start, stop))
             except LimitError:
                 self._obstacle = "a play takes longer than the time allowed"
                 return

@@ -17,7 +17,7 @@ from oddsmith import GameError, LimitError, OddsmithError
 from oddsmith._results.intervals import Estimate
 from oddsmith._results.sample import sampled
 from oddsmith._results.sample_view import chance, grouped
-from oddsmith._simulate import tally
+from oddsmith._simulate import histogram
 
 
 def of(counts):
@@ -130,7 +130,7 @@ def test_the_rows_of_a_listing_hold_every_outcome_once(counts):
 
 
 def tallied(values, batch):
-    counted = tally.Tally()
+    counted = histogram.Histogram()
     for start in range(0, len(values), batch):
         part = values[start : start + batch]
         counted.add(start + len(part), dict(Counter(part)))
@@ -141,8 +141,8 @@ def tallied(values, batch):
 
 @pytest.fixture
 def small_room(monkeypatch):
-    monkeypatch.setattr(tally, "MOST_EXACT", 500)
-    monkeypatch.setattr(tally, "MOST_OUTCOMES", 1000)
+    monkeypatch.setattr(histogram, "MOST_EXACT", 500)
+    monkeypatch.setattr(histogram, "MOST_OUTCOMES", 1000)
 
 
 def test_continuous_results_are_grouped_the_same_however_they_arrive(small_room):

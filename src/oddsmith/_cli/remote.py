@@ -21,8 +21,8 @@ from oddsmith._rules.signature import bind
 from oddsmith._rules.source import remember, remembered
 from oddsmith._simulate.cluster import cluster
 from oddsmith._simulate.library import is_users_file
-from oddsmith._simulate.parcel import pack, pack_reply, unpack, unpack_reply
 from oddsmith._simulate.reach import Reach
+from oddsmith._simulate.serialise import deserialise, deserialise_reply, serialise, serialise_reply
 
 Sources = dict[str, tuple[list[str], list[ast.Module]]]
 """For each of the user's files, its lines and the trees that the loader made of it."""
@@ -30,18 +30,18 @@ Sources = dict[str, tuple[list[str], list[ast.Module]]]
 
 def on_cluster(task: Task, request: Request, progress: Progress) -> Iterator[tuple[int, Row]]:
     """Each case's index and row, as they come in."""
-    parcel, classes = pack((task.name, task.game, request, _sources(task, request)))
+    payload, classes = serialise((task.name, task.game, request, _sources(task, request)))
     progress("reaching the cluster", 0, None)
     with cluster(request.scheduler or "") as executor:
         futures: dict[Future[bytes], int] = {}
         try:
             for index, case in enumerate(task.cases):
-                futures[executor.submit(_work, parcel, case.params)] = index
+                futures[executor.submit(_work, payload, case.params)] = index
             progress("solving on the cluster", 0, len(futures))
             for count, future in enumerate(as_completed(futures), 1):
                 index = futures[future]
                 try:
-                    row, messages = unpack_reply(future.result(), classes)
+                    row, messages = deserialise_reply(future.result(), classes)
                 except Exception as error:  # A worker ran out of memory, say, or lacks a package.
                     reason = f"The cluster failed: {type(error).__name__}: {error}"
                     row, messages = refused(task.name, task.cases[index], reason), []
@@ -61,14 +61,14 @@ def _sources(task: Task, request: Request) -> Sources:
     return {f: (linecache.getlines(f), remembered(f)) for f in files if is_users_file(f)}
 
 
-def _work(parcel: bytes, params: dict[str, object]) -> bytes:
+def _work(payload: bytes, params: dict[str, object]) -> bytes:
     """Answer a case in a new process, from a worker.
 
     The engine takes over a process's `random` module, from which Dask's own threads draw. Apart,
     a worker's threads also get a core each, and a case that runs out of memory takes no other down.
     """
     command = [sys.executable, "-P", "-c", f"import {__name__} as remote; remote._serve()"]
-    ran = subprocess.run(command, input=pickle.dumps((parcel, params)), capture_output=True)
+    ran = subprocess.run(command, input=pickle.dumps((payload, params)), capture_output=True)
     if ran.returncode:
         last_words = ran.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise ChildProcessError(last_words or f"its process ended with code {ran.returncode}")
@@ -79,12 +79,12 @@ def _serve() -> None:
     # The reply has the pipe to itself, whatever the rules or their libraries print.
     with open(os.dup(1), "wb") as reply, warnings.catch_warnings(record=True) as caught:
         os.dup2(2, 1)
-        parcel, params = pickle.load(sys.stdin.buffer)
-        (name, game, request, sources), classes = unpack(parcel)
+        payload, params = pickle.load(sys.stdin.buffer)
+        (name, game, request, sources), classes = deserialise(payload)
         _restore(sources)
         row = answered(name, bind(game, params), request, silent)
         messages = [str(warning.message) for warning in caught]
-        reply.write(pack_reply((replace(row, data=plain(row.data)), messages), classes))
+        reply.write(serialise_reply((replace(row, data=plain(row.data)), messages), classes))
 
 
 def _restore(sources: Sources) -> None:

@@ -17,10 +17,10 @@ from oddsmith._results.sample import Sample
 from oddsmith._rules.builtin import builtin_of
 from oddsmith._rules.chance import Game, Strategy
 from oddsmith._rules.signature import bind
-from oddsmith._simulate.dealer import Dealer
 from oddsmith._simulate.defaults import MAX_RUNS, MAX_SECONDS, MAX_WORKERS, RUNS, new_seed
-from oddsmith._simulate.players import KernelPlayer, Player, RulesPlayer, boundary
-from oddsmith._simulate.tally import Tally
+from oddsmith._simulate.histogram import Histogram
+from oddsmith._simulate.samplers import KernelSampler, RulesSampler, Sampler, boundary
+from oddsmith._simulate.scheduler import Scheduler
 
 _PATIENCE = 100
 """With a `precision`, how many times `runs` to play in search of any spread at all."""
@@ -73,19 +73,19 @@ def simulate(
 
     extras = builtin_of(game) if shortcuts else None
     kernel = extras.kernel(call.filled) if extras and extras.kernel else None
-    player: Player
+    sampler: Sampler
     if kernel is None:
-        player, name = RulesPlayer(call, strategy, seed, max_seconds), "the rules"
+        sampler, name = RulesSampler(call, strategy, seed, max_seconds), "the rules"
     else:
-        player, name = KernelPlayer(kernel, seed), kernel.name
-    run = _Run(Dealer(player, workers, executor), seed, name, progress)
+        sampler, name = KernelSampler(kernel, seed), kernel.name
+    run = _Run(Scheduler(sampler, workers, executor), seed, name, progress)
     try:
-        with run.dealer:
+        with run.scheduler:
             if precision is None:
                 return run.until(runs)
-            sample = run.until(boundary(player, runs))
+            sample = run.until(boundary(sampler, runs))
             while needed := _needed(sample, precision, runs):
-                sample = run.until(boundary(player, min(needed, 8 * sample.runs)), needed)
+                sample = run.until(boundary(sampler, min(needed, 8 * sample.runs)), needed)
             return sample
     except KeyboardInterrupt:
         if gathered := run.sample():
@@ -96,20 +96,24 @@ def simulate(
 class _Run:
     """One simulation in progress."""
 
-    def __init__(self, dealer: Dealer, seed: int, name: str, progress: Progress | None) -> None:
-        self.dealer = dealer
+    def __init__(
+        self, scheduler: Scheduler, seed: int, name: str, progress: Progress | None
+    ) -> None:
+        self.scheduler = scheduler
         self._seed, self._name, self._progress = seed, name, progress
-        self._tally = Tally()
+        self._histogram = Histogram()
         self._due = time.monotonic() + 0.5
 
     def sample(self) -> Sample | None:
-        return self._tally.sample(self._seed, f"simulation of {self._name}, {self.dealer.where}")
+        return self._histogram.sample(
+            self._seed, f"simulation of {self._name}, {self.scheduler.where}"
+        )
 
     def until(self, stop: int, expected: int = 0) -> Sample:
-        with closing(self.dealer.until(stop)) as stretches:
-            for tried, counts in stretches:
+        with closing(self.scheduler.until(stop)) as batches:
+            for tried, counts in batches:
                 with _uninterrupted():
-                    self._tally.add(tried, counts)
+                    self._histogram.add(tried, counts)
                 if self._progress and (tried == stop or time.monotonic() >= self._due):
                     self._report(self._progress, max(stop, expected))
         with _uninterrupted():
@@ -126,7 +130,9 @@ class _Run:
         with _uninterrupted():
             sample = self.sample()
         estimate = sample._estimate() if sample else None
-        progress("simulating" + (f": mean {estimate}" if estimate else ""), self._tally.runs, total)
+        progress(
+            "simulating" + (f": mean {estimate}" if estimate else ""), self._histogram.runs, total
+        )
         # An estimate over very many outcomes is slow, and must not take the simulation's time.
         self._due = time.monotonic() + max(0.25, min(20 * (time.monotonic() - began), 3))
 

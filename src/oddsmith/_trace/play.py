@@ -16,8 +16,8 @@ import numpy as np
 from oddsmith._errors import GameError, OddsmithError, UnsupportedError
 from oddsmith._rules.chance import Game, Strategy
 from oddsmith._rules.signature import Call
+from oddsmith._simulate.arguments import SavedArguments
 from oddsmith._simulate.chance import Discarded
-from oddsmith._simulate.fresh import Fresh
 from oddsmith._simulate.generators import GLOBAL_NUMPY
 from oddsmith._simulate.library import is_users_file
 from oddsmith._simulate.reach import Reach
@@ -62,7 +62,7 @@ def play_once(
     draws = Draws(script, in_rules)
     rng = NotedChance(draws, seed, None if strategy is None else _unwatched(strategy))
     watcher, reach = Watcher(draws, in_rules), Reach(call.game, call.params, strategy)
-    fresh, before, tracer = Fresh(call.game, call.filled), _states(reach), sys.gettrace()
+    fresh, before, tracer = SavedArguments(call.game, call.filled), _states(reach), sys.gettrace()
     result = failure = None
     with Router(rng, draws, seed).routed(reach), silenced():
         sys.settrace(watcher)

@@ -1,4 +1,4 @@
-"""Stretches of plays handed to an executor, and what happens to them on arrival."""
+"""Batches of plays handed to an executor, and what happens to them on arrival."""
 
 import multiprocessing.resource_tracker
 import os
@@ -12,23 +12,23 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from oddsmith._errors import GameError, OddsmithError
-from oddsmith._simulate.parcel import pack, pack_reply, unpack, unpack_reply
-from oddsmith._simulate.players import TURN, Counts, Player
+from oddsmith._simulate.samplers import TURN, Counts, Sampler
+from oddsmith._simulate.serialise import deserialise, deserialise_reply, serialise, serialise_reply
 
 _BYTES_A_SECOND = 5e6
-"""A stretch lasts long enough that sending the game with it is a small part of its time."""
+"""A batch lasts long enough that sending the game with it is a small part of its time."""
 _IDLE_SECONDS = 60
 """After this, a worker whose parent was killed leaves by itself."""
 _PROBED_PLAYS = 32
 _PROBE_SECONDS = 0.1
 
-_at_home: dict[tuple[int, str], Player] = {}
+_originals: dict[tuple[int, str], Sampler] = {}
 """By process and token: a worker that is a thread of the caller's plays the game itself."""
-_visiting: dict[str, "_Visitor"] = {}
+_replicas: dict[str, "_Replica"] = {}
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Batch:
     start: int
     stop: int
     counts: Any
@@ -40,40 +40,40 @@ class Stretch:
         return max(self.seconds, 1e-9) / max(self.stop - self.start, 1)
 
 
-def play(player: Player, start: int, stop: int) -> Stretch:
+def play(sampler: Sampler, start: int, stop: int) -> Batch:
     began = time.perf_counter()
-    counts = player(start, stop)
-    return Stretch(start, stop, counts, time.perf_counter() - began)
+    counts = sampler(start, stop)
+    return Batch(start, stop, counts, time.perf_counter() - began)
 
 
-class Crew:
+class WorkerPool:
     """An executor that has been given a game."""
 
-    def __init__(self, executor: Executor, size: int, player: Player, *, shares_memory: bool):
+    def __init__(self, executor: Executor, size: int, sampler: Sampler, *, shares_memory: bool):
         self.size = size
         self._executor = executor
         self._token = secrets.token_hex(16)
-        self._parcel, self._classes = (b"", []) if shares_memory else _packed(player)
-        self.least_seconds = len(self._parcel) / _BYTES_A_SECOND
-        _at_home[os.getpid(), self._token] = player
+        self._payload, self._classes = (b"", []) if shares_memory else _serialised(sampler)
+        self.least_seconds = len(self._payload) / _BYTES_A_SECOND
+        _originals[os.getpid(), self._token] = sampler
 
-    def submit(self, start: int, stop: int) -> "Future[Stretch]":
-        return self._executor.submit(play_stretch, self._token, self._parcel, start, stop)
+    def submit(self, start: int, stop: int) -> "Future[Batch]":
+        return self._executor.submit(play_batch, self._token, self._payload, start, stop)
 
-    def counts(self, stretch: Stretch) -> Counts:
-        counts: Counts = stretch.counts
-        if isinstance(stretch.counts, bytes):
-            counts = unpack_reply(stretch.counts, self._classes)
+    def counts(self, batch: Batch) -> Counts:
+        counts: Counts = batch.counts
+        if isinstance(batch.counts, bytes):
+            counts = deserialise_reply(batch.counts, self._classes)
         return counts
 
-    def dismiss(self) -> None:
-        _at_home.pop((os.getpid(), self._token), None)
+    def close(self) -> None:
+        _originals.pop((os.getpid(), self._token), None)
 
 
-def _packed(player: Player) -> tuple[bytes, list[type]]:
+def _serialised(sampler: Sampler) -> tuple[bytes, list[type]]:
     try:
         with TURN:
-            return pack(player)
+            return serialise(sampler)
     except Exception as error:
         raise GameError(
             f"The game cannot be sent to another process ({error}).\nMake that object inside the "
@@ -81,33 +81,33 @@ def _packed(player: Player) -> tuple[bytes, list[type]]:
         ) from error
 
 
-def play_stretch(token: str, parcel: bytes, start: int, stop: int) -> Stretch:
+def play_batch(token: str, payload: bytes, start: int, stop: int) -> Batch:
     """The task that a worker runs. It may be run twice, and gives the same counts."""
-    if player := _at_home.get((os.getpid(), token)):
-        return play(player, start, stop)
-    if not parcel:  # The simulation is over, and nobody is waiting.
-        return Stretch(start, stop, {}, 0)
+    if sampler := _originals.get((os.getpid(), token)):
+        return play(sampler, start, stop)
+    if not payload:  # The simulation is over, and nobody is waiting.
+        return Batch(start, stop, {}, 0)
     with TURN:
-        if token not in _visiting:
-            _visiting.clear()
-            _visiting[token] = _Visitor(parcel)
-        return _visiting[token].play(start, stop)
+        if token not in _replicas:
+            _replicas.clear()
+            _replicas[token] = _Replica(payload)
+        return _replicas[token].play(start, stop)
 
 
-class _Visitor:
+class _Replica:
     """A worker's copy of a game."""
 
-    def __init__(self, parcel: bytes) -> None:
-        self._parcel = parcel
-        self._player, self._classes = self._copy()
+    def __init__(self, payload: bytes) -> None:
+        self._payload = payload
+        self._sampler, self._classes = self._copy()
         self._trusted = False
 
-    def play(self, start: int, stop: int) -> Stretch:
-        stretch = play(self._player, start, stop)
+    def play(self, start: int, stop: int) -> Batch:
+        batch = play(self._sampler, start, stop)
         if stop > start and not self._trusted:
-            self._probe(min(_PROBED_PLAYS, int(_PROBE_SECONDS / stretch.pace)))
+            self._probe(min(_PROBED_PLAYS, int(_PROBE_SECONDS / batch.pace)))
             self._trusted = True
-        return replace(stretch, counts=pack_reply(stretch.counts, self._classes))
+        return replace(batch, counts=serialise_reply(batch.counts, self._classes))
 
     def _probe(self, plays: int) -> None:
         """Refuse rules that draw on something left by earlier plays, such as a global shoe.
@@ -117,21 +117,21 @@ class _Visitor:
         them from rules that use the system's randomness.
         """
 
-        def opening(player: Player) -> list[Counts] | None:
-            with suppress(OddsmithError):  # Left for the stretch that holds the play to report.
-                return [player(i, i + 1) for i in range(plays)]
+        def opening(sampler: Sampler) -> list[Counts] | None:
+            with suppress(OddsmithError):  # Left for the batch that holds the play to report.
+                return [sampler(i, i + 1) for i in range(plays)]
             return None
 
-        repeats = opening(self._player) == opening(self._player)
+        repeats = opening(self._sampler) == opening(self._sampler)
         if not repeats and opening(self._copy()[0]) == opening(self._copy()[0]):
             raise GameError(
                 "Each play depends on the one before.\nEvery worker would repeat the same plays. "
                 "Make any deck or iterator inside the rules, or simulate without an executor."
             )
 
-    def _copy(self) -> tuple[Player, list[type]]:
+    def _copy(self) -> tuple[Sampler, list[type]]:
         try:
-            return unpack(self._parcel)
+            return deserialise(self._payload)
         except Exception as error:
             raise GameError(
                 f"A worker cannot load the game ({type(error).__name__}: {error}).\n"
@@ -158,7 +158,7 @@ def processes(size: int) -> Iterator[Executor]:
     """New interpreters, which unlike multiprocessing's neither fork nor import the main script."""
     import loky
 
-    pool = loky.ProcessPoolExecutor(
+    executor = loky.ProcessPoolExecutor(
         size,
         context=loky.backend.get_context("loky"),
         timeout=_IDLE_SECONDS,
@@ -173,10 +173,10 @@ def processes(size: int) -> Iterator[Executor]:
     try:
         # The first task starts the workers, which inherit the mask that covers their start-up.
         with _ctrl_c_masked():
-            pool.submit(int)
-        yield pool
+            executor.submit(int)
+        yield executor
     finally:
-        pool.shutdown(kill_workers=True)
+        executor.shutdown(kill_workers=True)
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from oddsmith._simulate.library import is_users_module
 _CACHED_FUNCTION = type(functools.cache(len))
 
 
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.classes: dict[int, type] = {}
@@ -46,7 +46,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(obj)
 
 
-def pack(thing: object) -> tuple[bytes, list[type]]:
+def serialise(thing: object) -> tuple[bytes, list[type]]:
     """`thing` as bytes, and the user's classes that travel in them."""
     registered = cloudpickle.list_registry_pickle_by_value()
     modules = [
@@ -55,48 +55,48 @@ def pack(thing: object) -> tuple[bytes, list[type]]:
         if is_users_module(module) and module.__name__ == name and name not in registered
     ]
     file = io.BytesIO()
-    packer = _Packer(file)
+    pickler = _Pickler(file)
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        packer.dump(sys.implementation.cache_tag)
-        packer.dump(thing)
-        classes = list(packer.classes.values())
-        packer.dump(classes)
+        pickler.dump(sys.implementation.cache_tag)
+        pickler.dump(thing)
+        classes = list(pickler.classes.values())
+        pickler.dump(classes)
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
     return file.getvalue(), classes
 
 
-def unpack(parcel: bytes) -> tuple[Any, list[type]]:
-    """Copies of what was packed and of its classes."""
-    unpickler = pickle.Unpickler(io.BytesIO(parcel))
+def deserialise(payload: bytes) -> tuple[Any, list[type]]:
+    """Copies of what was serialised and of its classes."""
+    unpickler = pickle.Unpickler(io.BytesIO(payload))
     ours, theirs = sys.implementation.cache_tag, unpickler.load()
     if ours != theirs:
         raise pickle.UnpicklingError(f"it was compiled by {theirs}, and the worker runs {ours}")
     return unpickler.load(), unpickler.load()
 
 
-def pack_reply(reply: object, classes: list[type]) -> bytes:
+def serialise_reply(reply: object, classes: list[type]) -> bytes:
     """A worker's reply, naming its classes by number so that they come home as the originals."""
     numbers = {id(kind): number for number, kind in enumerate(classes)}
 
-    class Packer(pickle.Pickler):
+    class Pickler(pickle.Pickler):
         def persistent_id(self, obj: object) -> int | None:
             return numbers.get(id(obj))
 
     file = io.BytesIO()
-    (Packer if classes else pickle.Pickler)(file).dump(reply)
+    (Pickler if classes else pickle.Pickler)(file).dump(reply)
     return file.getvalue()
 
 
-def unpack_reply(reply: bytes, classes: list[type]) -> Any:
-    class Unpacker(pickle.Unpickler):
+def deserialise_reply(reply: bytes, classes: list[type]) -> Any:
+    class Unpickler(pickle.Unpickler):
         def persistent_load(self, pid: int) -> type:
             return classes[pid]
 
-    return Unpacker(io.BytesIO(reply)).load()
+    return Unpickler(io.BytesIO(reply)).load()
 
 
 def _is_users(thing: Any) -> bool:

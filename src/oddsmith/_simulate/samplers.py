@@ -1,4 +1,4 @@
-"""What plays a stretch of a simulation: the untouched rules, or a built-in game's kernel.
+"""What plays a batch of a simulation: the untouched rules, or a built-in game's kernel.
 
 Plays are numbered from 0 and cut into blocks, each with its own streams of random numbers. The
 cuts depend on nothing but the numbers, so the counts do not depend on who plays which block, and
@@ -22,8 +22,8 @@ from oddsmith._errors import OddsmithError
 from oddsmith._rules.chance import Game, Strategy
 from oddsmith._rules.signature import Call
 from oddsmith._simulate import faults
+from oddsmith._simulate.arguments import SavedArguments, shuffled_globals
 from oddsmith._simulate.chance import Discarded, RandomChance
-from oddsmith._simulate.fresh import Fresh, shuffled_globals
 from oddsmith._simulate.generators import Generators
 from oddsmith._simulate.reach import Reach
 from oddsmith._simulate.silence import silenced
@@ -36,7 +36,7 @@ TURN = threading.RLock()
 under Python's own lock they would gain nothing by playing at once."""
 
 
-class Player(Protocol):
+class Sampler(Protocol):
     @property
     def most(self) -> int:
         """The most plays to ask for at once."""
@@ -48,13 +48,13 @@ class Player(Protocol):
         """The outcomes of the plays kept in `range(start, stop)`, which starts a block."""
 
 
-def boundary(player: Player, play: int) -> int:
+def boundary(sampler: Sampler, play: int) -> int:
     """The first play from `play` on that starts a block."""
-    return play + -play % player.block(play)
+    return play + -play % sampler.block(play)
 
 
 @dataclass(frozen=True)
-class KernelPlayer:
+class KernelSampler:
     kernel: Any
     seed: int
     most = 2**40
@@ -73,13 +73,13 @@ class KernelPlayer:
 
 
 @dataclass(frozen=True)
-class RulesPlayer:
+class RulesSampler:
     call: Call
     strategy: Strategy | None
     seed: int
     max_seconds: float
     most = 2**18
-    """Bounds the memory of a stretch in which every outcome differs."""
+    """Bounds the memory of a batch in which every outcome differs."""
 
     def block(self, play: int) -> int:
         # Small at first, so that a few slow plays can be shared out; then large enough that
@@ -95,53 +95,53 @@ class RulesPlayer:
         return _Table(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RulesPlayer, (self.call, self.strategy, self.seed, self.max_seconds)
+        return RulesSampler, (self.call, self.strategy, self.seed, self.max_seconds)
 
 
 class _Table:
     """A game set up for play in this process."""
 
-    def __init__(self, player: RulesPlayer) -> None:
-        call = player.call
-        reach = Reach(call.game, call.params, player.strategy)
-        self._player = player
-        self._rng = RandomChance(0, player.strategy)
+    def __init__(self, sampler: RulesSampler) -> None:
+        call = sampler.call
+        reach = Reach(call.game, call.params, sampler.strategy)
+        self._sampler = sampler
+        self._rng = RandomChance(0, sampler.strategy)
         self._generators = Generators(reach, self._rng)
-        self._fresh = Fresh(call.game, call.filled)
-        self._game = _with_params(call, self._fresh)
+        self._arguments = SavedArguments(call.game, call.filled)
+        self._game = _with_params(call, self._arguments)
         self._unshuffle = shuffled_globals(reach)
         self._late: list[None] = []
         self._left: Iterator[None] | None = None
         """One item for each play of the block that has yet to start."""
 
     def play(self, start: int, stop: int) -> Counts:
-        """Play a stretch, and play it again if it was disturbed by something that happens once.
+        """Play a batch, and play it again if it was disturbed by something that happens once.
 
         That is a play changing a large argument, which is from then on put back after every play,
         or a play importing a library, which may draw random numbers as it loads.
         """
         modules = len(sys.modules)
         try:
-            counts = self._stretch(start, stop)
-            if not self._fresh.spoiled() and len(sys.modules) == modules:
+            counts = self._batch(start, stop)
+            if not self._arguments.spoiled() and len(sys.modules) == modules:
                 return counts
         except BaseException as error:
-            if not (isinstance(error, OddsmithError) and self._fresh.spoiled()):
-                self._fresh.restore()
+            if not (isinstance(error, OddsmithError) and self._arguments.spoiled()):
+                self._arguments.restore()
                 raise
         try:
-            self._fresh.restore()
-            return self._stretch(start, stop)
+            self._arguments.restore()
+            return self._batch(start, stop)
         finally:
-            self._fresh.restore()
+            self._arguments.restore()
 
-    def _stretch(self, start: int, stop: int) -> Counts:
+    def _batch(self, start: int, stop: int) -> Counts:
         counts: Counter[Hashable] = Counter()
-        watchdog = watched(self._position, self._player.max_seconds, self._late)
+        watchdog = watched(self._position, self._sampler.max_seconds, self._late)
         try:
             with self._generators.borrowed(), watchdog:
                 while start < stop:
-                    size = min(self._player.block(start), stop - start)
+                    size = min(self._sampler.block(start), stop - start)
                     outcomes = self._block(start, size)
                     try:
                         counts.update(outcomes)
@@ -153,7 +153,7 @@ class _Table:
         return dict(counts)
 
     def _block(self, start: int, size: int) -> list[Any]:
-        seed, plays = self._player.seed, repeat(None, size)
+        seed, plays = self._sampler.seed, repeat(None, size)
         self._generators.start(seed, start)
         for signals in (self._late, self._rng._discards, self._rng._refusals):
             signals.clear()
@@ -170,15 +170,15 @@ class _Table:
             self._unshuffle()
 
     def _endless(self, error: BaseException, number: int) -> Exception:
-        return faults.endless(error, number, self._player.seed, self._player.max_seconds)
+        return faults.endless(error, number, self._sampler.seed, self._sampler.max_seconds)
 
     def _position(self) -> object:
         left = self._left
         return None if left is None else (left, operator.length_hint(left))
 
     def _outcomes(self, plays: Iterator[None]) -> list[Any]:
-        play, rng, takes_rng, late = self._game, self._rng, self._player.call.takes_rng, self._late
-        discards, refusals, restores = rng._discards, rng._refusals, self._fresh.each_play
+        play, rng, takes_rng, late = self._game, self._rng, self._sampler.call.takes_rng, self._late
+        discards, refusals, restores = rng._discards, rng._refusals, self._arguments.each_play
         outcomes = []
         self._left = plays
         try:
@@ -202,11 +202,11 @@ class _Table:
         return outcomes
 
 
-def _with_params(call: Call, fresh: Fresh) -> Game:
+def _with_params(call: Call, arguments: SavedArguments) -> Game:
     """The game as a function of `rng` alone, or of nothing if it takes none."""
     game, params = call.game, call.params
-    if fresh.needs_copies:
-        return lambda *rng: game(*rng, **params | fresh.copies())
+    if arguments.needs_copies:
+        return lambda *rng: game(*rng, **params | arguments.copies())
     if not params:
         return game
     if not isinstance(game, FunctionType) or vars(game):

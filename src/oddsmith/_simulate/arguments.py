@@ -58,7 +58,7 @@ class _Saved:
     unchanged: Callable[[], bool]
 
 
-class Fresh:
+class SavedArguments:
     """The saved contents of a game's arguments, and of the object whose method it is."""
 
     def __init__(self, game: object, arguments: Mapping[str, Any]) -> None:

@@ -26,7 +26,7 @@ MOST_OUTCOMES = 1_000_000
 _NUMBERS = (float, int, Fraction)
 
 
-class Tally:
+class Histogram:
     def __init__(self) -> None:
         self.runs = 0
         self._counts: dict[Any, int] = {}
