@@ -1,10 +1,13 @@
 """Exact answers the slow way: the untouched function, run once for every sequence of draws.
 
 It shares no code with the engine. Symbols are their labels, decks are lists, and nothing merges.
+Whole numbers, choices and shuffles are drawn by `random.Random`'s own code, errors included.
 """
 
 import copy
 import functools
+import itertools
+import random
 from collections import Counter
 from collections.abc import Mapping
 from fractions import Fraction
@@ -65,9 +68,12 @@ class _Deck:
         return len(self.cards)
 
 
-class _Replay:
-    def __init__(self, path, longest):
-        self.path, self.longest = path, longest
+_CHECKER = random.Random(0)
+
+
+class _Replay(random.Random):
+    def __init__(self, path, longest, cuts):
+        self.path, self.longest, self.cuts = path, longest, cuts
         self.depth, self.others = 0, []
         self.ways = self.out_of = self.branching = 1
 
@@ -89,24 +95,24 @@ class _Replay:
         self.out_of *= sum(weights)
         return index
 
-    def choice(self, items):
-        return items[self.pick([1] * len(items))]
+    def __deepcopy__(self, memo):
+        return self
+
+    def _randbelow(self, n):
+        return self.pick([1] * n)
 
     def choices(self, items, weights=None, *, k=1):
         exact = [_exact(weight) for weight in weights or [1] * len(items)]
         return [items[self.pick(exact)] for _ in range(k)]
 
-    def randrange(self, *bounds):
-        return self.choice(range(*bounds))
-
-    def randint(self, a, b):
-        return self.randrange(a, b + 1)
-
     def getrandbits(self, k):
         return self.randrange(2**k)
 
     def random(self):
-        return _Number(self)
+        if self.cuts is None:
+            return _Number(self)
+        cells = list(itertools.pairwise(map(_exact, (0, *self.cuts, 1))))
+        return float(sum(cells[self.pick([high - low for low, high in cells])]) / 2)
 
     def dice(self, count, sides=6):
         return tuple(sorted(self.randint(1, sides) for _ in range(count)))
@@ -116,21 +122,23 @@ class _Replay:
         return _Deck(self, list(cards) * copies)
 
     def sample(self, items, k):
+        # Python's own redraws an item that it has already taken, so its paths never end.
+        _CHECKER.sample(items, k)
         return self.deck(items).deal(k)
-
-    def shuffle(self, items):
-        items[:] = self.sample(items, len(items))
 
     def given(self, condition):
         if not condition:
             raise _Discarded
 
 
-def partial_odds(game, params=None, most=200_000, longest=None):
-    """The chance of each result, and the chance of the plays that take over `longest` draws."""
+def partial_odds(game, params=None, most=200_000, longest=None, cuts=None):
+    """The chance of each result, and the chance of the plays that take over `longest` draws.
+
+    Given the `cuts` with which it is compared, `random()` is a real float between two of them.
+    """
     totals, unfinished, paths = Counter(), Fraction(0), [[]]
     for count in range(most):
-        rng = _Replay(paths.pop(), longest)
+        rng = _Replay(paths.pop(), longest, cuts)
         try:
             result = game(rng, **(copy.deepcopy(params) if params else {}))
             totals[result] += rng.chance
@@ -146,7 +154,7 @@ def partial_odds(game, params=None, most=200_000, longest=None):
     raise TooManyPlays
 
 
-def brute_force(game, params=None, most=200_000):
+def brute_force(game, params=None, most=200_000, cuts=None):
     """The whole distribution of a game that always ends."""
-    totals, _ = partial_odds(game, params, most)
+    totals, _ = partial_odds(game, params, most, cuts=cuts)
     return {result: chance / totals.total() for result, chance in totals.items()}

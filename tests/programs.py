@@ -1,292 +1,58 @@
 """Writes random games, and compares the engine with the oracle on them.
 
-    python tests/programs.py FIRST_SEED COUNT     # a long run; prints each program that fails
+    python tests/programs.py FIRST_SEED COUNT     # a long run; prints each failure, minimised
 
 The programs are ordinary on purpose and awkward on purpose: they hold what the engine merges, and
 the near misses that must stop it.
 """
 
+import argparse
+import ast
+import contextlib
+import functools
+import io
 import linecache
 import random
-import sys
+import re
 import textwrap
-import traceback
+import warnings
 from collections import Counter
-from unittest import mock
 
 import numpy as np
 import pytest
+import themes
 from hypothesis import strategies as st
 from oracle import TooManyPlays, partial_odds
+from themes import DRAWS, NEAR_MISSES, OTHER_GENERATORS, PRELUDE, RESULTS
 
-from oddsmith import GameError, InexactError, LimitError, odds, symbols
-from oddsmith._explore.visiting import templates
+from oddsmith import GameError, InexactError, LimitError, OddsmithError, odds, symbols
 
-PRELUDE = """
-import itertools
-from collections import Counter, defaultdict, deque, namedtuple
-from contextlib import suppress
-from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import partial
-
-Pair = namedtuple("Pair", "x y")
-TABLE = {1: 2, 3: 0, "b": 1}
-
-@dataclass
-class Box:
-    n: int = 0
-    items: list = field(default_factory=list)
-
-    def fill(self, rng, k):
-        for _ in range(k):
-            self.n += rng.randrange(2)
-        return self.n
-
-def coin(rng):
-    return rng.randrange(2)
-
-def run(rng, k, start=0):
-    total = start
-    for _ in range(k):
-        total += rng.choice([-1, 2])
-    return total
-
-def streak(rng, most):
-    length = 0
-    while length < most:
-        if rng.random() < 0.25:
-            break
-        length += 1
-    return length
-
-def bust(rng):
-    pot = 0
-    for _ in range(2):
-        if not rng.randrange(3):
-            return 0
-        pot += 2
-    return pot
-
-def both(rng):
-    hits = tries = 0
-    for _ in range(2):
-        tries += 1
-        if rng.randrange(2):
-            hits += 1
-            break
-    return hits, tries
-
-def deep(rng, k):
-    return 0 if k == 0 or rng.randrange(2) else 3 + deep(rng, k - 1)
-
-def down(rng, k, so_far=0):
-    if k == 0:
-        return so_far
-    return down(rng, k - 1, so_far + rng.randrange(2))
-
-def twist(rng, k):
-    return 1 if k == 0 else 2 * twist(rng, k - 1) - rng.randrange(2)
-
-def push(rng, items):
-    for _ in range(2):
-        items.append(rng.randrange(2))
-    return len(items)
-
-def forever(rng):
-    count = 1
-    while not rng.randrange(3):
-        count += 1
-    return count
-
-def explode(rng):
-    return 1 if rng.randrange(3) else 2 + explode(rng)
-"""
-
-# Each theme gives its set-up, its statements, its numbers and its conditions. In a template, {n} is
-# a number, {c} a condition, {v} a variable, {t} a tally, {d} a draw and {p} a card.
-THEMES = {
-    "tallies": (
-        "f = Fraction(0)",
-        [
-            *("{t} += {d}", "{t} -= {n}", "{t} = {t} + {d}", "{t} += 1", "t, u = t + {d}, u - 1"),
-            *("f += Fraction({d}, 3)", "t += u", "u = 0", "t = 2 * t + {d}", "t, u = u, t"),
-            *("{t} += {c}", "{t} += 0.5", "t = -t", "t %= 3", "{v} = {t} % 2", "u = t", "t += f"),
-        ],
-        ["t % 2", "(t + u) % 3"],
-        ["t % 2 == 0", "t > u", "u"],
-    ),
-    "helpers": (
-        "box = Box()",
-        [
-            *(
-                "{t} += run(rng, 2)",
-                "{t} += bust(rng)",
-                "t = run(rng, 2, t)",
-                "{v} = streak(rng, 2)",
-            ),
-            *("box.n -= {d}", "t += box.n", "box.items.append(box.n)", "box = Box(box.n)"),
-            *("if {c}:\n    return box.n, t", "if {c}:\n    return abs(box.n - t)"),
-            *("a, b = both(rng)", "v, w = both(rng)\nt += v\nu -= w", "box.n += run(rng, 1)"),
-            *("{t} += deep(rng, 2)", "{t} -= down(rng, 2)", "t += box.fill(rng, 1) * 2"),
-        ],
-        [
-            *("coin(rng)", "run(rng, 2)", "streak(rng, 2)", "twist(rng, 2)", "box.fill(rng, 1)"),
-            *("box.n", "partial(run, rng, k=1)()", "max(a, run(rng, 1))", "(a or streak(rng, 1))"),
-            *("(a + (a := run(rng, 1)))", "len(f'{{a}}{{run(rng, 1)}}')", "deep(rng, 2)"),
-        ],
-        ["0 < run(rng, 1) < 3", "a and streak(rng, 1)"],
-    ),
-    "comprehensions": (
-        "rolls = []",
-        ["rolls = [{d} for _ in range(2)]", "rolls += [{d} for i in range(2) if i or {c}]"],
-        [
-            *("sum({d} for _ in range(2))", "sum([{d} + a for a in range(2)])", "len(rolls)"),
-            *("max({d} for _ in range(2))", "min(({d} for _ in range(a % 2)), default=7)"),
-            *("len({{{d} for _ in range(2)}})", "sorted({d} for _ in range(2))[0]", "sum(rolls)"),
-            *("next((i for i in range(2) if {c}), -1)", "max(rolls, default=0)", "rolls.count(1)"),
-            *("sum(x * y for x in range(2) for y in range({d} % 2 + 1) if coin(rng))",),
-            *("sum({{i: {d} for i in range(2)}}.values())", "tuple({d} for _ in range(2))[1]"),
-            *("max(Counter({d} for _ in range(2)).values())", "sum(x == 1 for x in rolls)"),
-            *("sum(x for x in ({d} for _ in range(2)))", "len([1 for _ in range(2) if {c}])"),
-            *(
-                "sum(rng.choices([0, 1], k=4))",
-                "int(sum(rng.choice([0.1, 0.7]) for _ in 'ab') * 10)",
-            ),
-        ],
-        ["any({c} for _ in range(2))", "all({c} for _ in range(2))", "any([{c} for _ in 'ab'])"],
-    ),
-    "lists": (
-        "xs = []\nys = {alias}\nrows = [ys, [0]]",
-        [
-            *(
-                "xs.append({d})",
-                "ys.append({n})",
-                "ys = xs",
-                "ys = xs[:]",
-                "xs = xs[-1:]",
-                "xs.sort()",
-            ),
-            *("rows[{d} % 2].append(1)", "if xs:\n    {v} = xs.pop(0)", "{t} += push(rng, ys)"),
-            *("if 1 in xs:\n    xs.remove(1)", "rows.reverse()", "xs.append({c})", "xs.clear()"),
-            "for x in xs:\n    if len(xs) < 3 and coin(rng):\n        xs.append(x)",
-            "for i, x in enumerate(ys[:2]):\n    t += i * x * coin(rng)",
-            "for x, y in zip(xs[:2], reversed(ys)):\n    u += x - y + coin(rng)",
-        ],
-        ["len(xs)", "sum(ys)", "len(rows[0])", "(xs[0] if xs else 0)", "len(str(xs))"],
-        ["1 in xs", "xs == ys", "xs"],
-    ),
-    "sets": (
-        "s = {set}\nd = {dict}",
-        [
-            *(
-                "s.add(8 * {d})",
-                "s.add({n})",
-                "s.discard(8 * {d})",
-                "s |= {{{d}, 16}}",
-                "s = s - {{0}}",
-            ),
-            *("d[{d}] = {n}", "k = {d}\nd[k] = d.get(k, 0) + 1", "d.pop({d}, None)", "s.add({c})"),
-            *("if s:\n    {v} = s.pop()", "s = set(s)", "s = {{*s}}"),
-            "for k in list(d)[:2]:\n    d[k] += coin(rng)",
-            "for k, x in d.items():\n    d[k] = x + coin(rng)",
-        ],
-        [
-            *("len(s)", "max(s, default=0)", "next(iter(s), 0)", "sum(d.values())", "len(d)"),
-            *("next(iter(d), 0)", "len(str(sorted(s)))", "next(iter(frozenset(s)), 0)"),
-        ],
-        ["8 in s", "{d} in d", "s <= {{0, 8}}", "2 in d.values()"],
-    ),
-    "cards": (
-        "pool = {pool}\ndeck = rng.deck(pool, {copies})\nhand, seen, counts = [], set(), {dict}\n"
-        "p, pairs = None, deque(maxlen=2)",
-        [
-            *("p = {p}", "hand.append({p})", "seen.add({p})", "hand = [*hand, {p}][-2:]"),
-            *(
-                "q = {p}\ncounts[q] = counts.get(q, 0) + 1",
-                "seen.discard({p})",
-                "seen.update(hand)",
-            ),
-            *("pairs.append(Pair({p}, p))", "deck.add({p})", "if p in hand:\n    hand.remove(p)"),
-            *("if len(deck) > 1:\n    hand += deck.deal(2)", "seen = seen & set(hand)"),
-            *("hand = rng.sample(pool, 2)", "if seen:\n    p = rng.choice(list(seen))"),
-            "for q in hand[:2]:\n    t += q == {p}",
-        ],
-        [
-            *("len(seen)", "len(set(hand))", "hand.count({p})", "max(counts.values(), default=0)"),
-            *("deck.count({p})", "len(deck)", "len(set(pairs))", "sum(q in seen for q in hand)"),
-            "sum(q in hand for q in seen)",
-        ],
-        ["{p} in hand", "{p} in seen", "{p} == p", "{p} in counts", "Pair({p}, p) in pairs"],
-    ),
-    "shuffles": (
-        "pile = {pile}\nother = {other}\nrng.shuffle(pile)\ntop = []",
-        [
-            *("if pile:\n    top.append(pile.pop())", "if pile:\n    top.append(pile.pop(0))"),
-            "top = pile[:]",
-            *("top = pile[:2]", "del pile[:1]", "pile = pile[1:]", "pile.reverse()", "pile.sort()"),
-            *("if top:\n    pile.insert(1, top.pop())", "if len(pile) < 4:\n    rng.shuffle(pile)"),
-            *("if pile:\n    pile[0], pile[-1] = pile[-1], pile[0]", "pile += top[:1]"),
-            "for card in pile:\n    if card in top:\n        break\n    t += 1",
-            "if len(pile) > 3:\n    top = rng.sample(pile, 4)",
-        ],
-        ["len(pile)", "len(set(top))", "(pile.index(top[0]) if top and top[0] in pile else 0)"],
-        ["pile[:1] == other[:1]", "pile[:1] == pile[-1:]", "any(x in pile for x in top)"],
-    ),
-    "closures": (
-        "k = 0\ndef bump(by):\n    nonlocal k\n    for _ in range(by):\n        k += coin(rng)\n"
-        "    return k\nlater = [lambda: k]",
-        [
-            "k += {d}",
-            "t -= k",
-            "k = {n}",
-            "later.append(lambda c={d}: c + k)",
-            "{t} += bump(1)",
-            "later = [lambda: b]",
-        ],
-        ["k", "bump(2)", "later[-1]()", "(k + bump(1))", "sum(f() for f in later)"],
-        ["k > 0"],
-    ),
-}
-# Uses of a drawn value that only labelled values allow.
-NEAR_MISSES = [
-    *("t += TABLE.get({p}, 5)", "t += {p} in {{1, 'a'}}", "t += {p} < {p}", "t += {p} == 2"),
-    *(
-        "t += len(str({p}))",
-        "hand.sort()",
-        "t += [0, 1, 2, 3, 4][ord(str({p})) % 5]",
-        "t += 1 in seen",
-    ),
-    *("seen.add(2)", "t += {p} == 'a'", "t += deck.count(1)", "t += bool({p})", "return {p}"),
-    *("t += {p} == rng.randint(1, 4)", "t += isinstance({p}, int)", "t += ({p}, 1) in {{(1, 1)}}"),
-]
-DRAWS = [
-    *("rng.randrange(2)", "rng.randint(0, 2)", "rng.choice([1, 1, 3])", "rng.getrandbits(1)"),
-    *("rng.choices([0, 1, 2], [0.5, 0, 2])[0]", "rng.dice(2, 2)[0]"),
-]
-OTHER_GENERATORS = [
-    *("OWN.randint(0, 2)", "GEN.integers(2)", "GEN.choice([0, 2])", "GEN.binomial(2, 0.5)"),
-    *("GEN.integers(0, 2, size=2).sum()", "GEN.permutation(2)[0]", "int(GEN.random() < 0.3)"),
-]
-RESULTS = ["t", "t - u", "abs(t)", "(t, u)", "{n}", "t + {n}", "t > u", "max(t, u)", "({n}, t, a)"]
+EXPOSING = False
+"""Whether every other program also hands its values to code that the engine does not run."""
 
 
 class Writer:
-    def __init__(self, source, endless=False):
+    def __init__(self, source, endless=False, exposing=False):
         self.source, self.endless, self.fuel = source, endless, 0
         self.pick = source.choice
-        names = ["tallies", "helpers"] if endless else list(THEMES)
+        names = ["tallies", "helpers"] if endless else list(themes.THEMES)
         chosen = source.sample(names, self.pick([1, 1, 2, 2, 3][: 2 + 3 * (not endless)]))
         self.symbolic = "cards" in chosen and source.random() < 0.5
         self.draws = DRAWS + OTHER_GENERATORS * (source.random() < 0.2)
-        self.set_up = [THEMES[name][0] for name in chosen]
+        self.subjects = [x for name in ("", *chosen) for x in themes.SUBJECTS[name]]
+        self.straight = exposing and source.random() < 0.5
+        parts = [themes.THEMES[name] for name in chosen]
+        if exposing:
+            extra = source.sample(list(themes.EXPOSING_THEMES), self.pick([0, 1, 1, 2]))
+            parts += [themes.EXPOSING_THEMES[name] for name in extra or ["views"] * 2]
+        self.set_up = [part[0] for part in parts if part[0]]
         self.statements = ["{t} += {d}", "{v} = {n}", "{t} += {n}"]
         self.numbers, self.conditions = ["a", "b", "1", "{d}", "{d}"], ["rng.random() < 0.3"]
         self.conditions += ["{n} > 0", "{n} == {n}", "(b := {d})"]
-        for name in chosen:
-            self.statements += THEMES[name][1]
-            self.numbers += THEMES[name][2]
-            self.conditions += THEMES[name][3]
+        for _, statements, numbers, conditions in parts:
+            self.statements += statements
+            self.numbers += numbers
+            self.conditions += conditions
         if "cards" in chosen and not self.symbolic and source.random() < 0.5:
             self.statements += [self.pick(NEAR_MISSES)] * 4
         if endless:
@@ -298,6 +64,9 @@ class Writer:
         options = {
             "n": self.numbers if self.fuel > 0 else ["a", "2"],
             "c": self.conditions if self.fuel > 0 else ["a > 0"],
+            "x": self.subjects if self.fuel > 0 else ["t", "a"],
+            "o": themes.VIEWS,
+            "r": themes.RISKY_VIEWS,
             "d": self.draws,
             "v": "ab",
             "t": "ttu",
@@ -311,7 +80,7 @@ class Writer:
             "other": ["pile", "pile[:]", "[]"],
         }[hole]
         chosen = self.pick(options)
-        if hole in "nc":
+        if hole in "ncxor":
             return f"({chosen.format_map(self)})"
         return chosen
 
@@ -369,26 +138,38 @@ class Writer:
 
     def game(self):
         set_up = "\n".join(["a = b = t = u = 0", *map(self.fill, self.set_up)])
-        body = [self.statement(2, False) for _ in range(self.pick([0, 1, 1, 2]))]
-        body.insert(self.source.randint(0, len(body)), self.loop(2))
+        if self.straight:
+            body = [self.statement(0, False) for _ in range(self.source.randint(3, 7))]
+        else:
+            body = [self.statement(2, False) for _ in range(self.pick([0, 1, 1, 2]))]
+            body.insert(self.source.randint(0, len(body)), self.loop(2))
         text = "\n".join([set_up, *body, self.fill("return " + self.pick(RESULTS))])
         return "def game(rng):\n" + textwrap.indent(text, "    ") + "\n"
 
 
-def write(seed):
+def write(seed, exposing=EXPOSING):
     """The source of one game. One in eight may go on for any length of time."""
-    return Writer(random.Random(seed), endless=seed % 8 == 0).game()
+    writer = Writer(random.Random(seed), seed % 8 == 0, exposing and seed % 2 == 1)
+    while True:
+        # Before Python 3.12, not every expression may stand in an f-string.
+        with contextlib.suppress(SyntaxError):
+            compile(source := writer.game(), "<game>", "exec")
+            return source
 
 
 programs = st.integers(0, 2**32).map(write)
 
 
+_compile = functools.lru_cache(maxsize=4)(compile)
+
+
 def load(source):
-    text, filename = PRELUDE + source, f"generated-{hash(source):x}.py"
-    linecache.cache[filename] = len(text), None, text.splitlines(keepends=True), filename
     generators = {"OWN": random.Random(1), "GEN": np.random.default_rng(1)}
     namespace = {"__name__": __name__, "symbols": symbols, **generators}
-    exec(compile(text, filename, "exec"), namespace)
+    for text in (PRELUDE, source):
+        filename = f"generated-{hash(text):x}.py"
+        linecache.cache[filename] = len(text), None, text.splitlines(keepends=True), filename
+        exec(_compile(text, filename, "exec"), namespace)
     return namespace["game"]
 
 
@@ -422,37 +203,47 @@ def on_one_source(game):
     return play
 
 
+UNCHECKED = ("too large for the oracle", "endless states")
+
+
 def compare(source):
     """Check the engine against the oracle, and say what kind of check was possible."""
+    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+        return _compare(source)
+
+
+def _compare(source):
     game = load(source)
     endless = any(sign in source for sign in ("forever(", "explode(", "while not"))
+    # A uniform number that is not just compared with a float must be a real float.
+    cuts = (0.25, 0.3, 0.5) if re.search(r"random\(\)(?! < 0)", source) else None
     try:
         totals, unfinished = partial_odds(
-            on_one_source(load(source)), most=2_500, longest=6 if endless else None
+            on_one_source(load(source)), most=2_500, longest=6 if endless else None, cuts=cuts
         )
     except TooManyPlays:
         return "too large for the oracle"
     except Exception:
         with pytest.raises((GameError, LimitError) if endless else GameError):
-            odds(game, max_states=20_000) if endless else odds(game)
+            odds(game, verify=False, **({"max_states": 20_000} if endless else {}))
         return "raises"
     if unfinished:
         return _compare_bounds(game, totals, unfinished)
     if not totals:
         with pytest.raises(GameError):
-            odds(game)
+            odds(game, verify=False)
         return "raises"
     expected = {result: chance / totals.total() for result, chance in totals.items()}
-    assert dict(odds(game)) == expected
-    # These games are too small to be taped otherwise.
-    with mock.patch.object(templates, "PATIENCE", 1):
-        assert dict(odds(game, exact=False)) == pytest.approx(expected, abs=0, rel=1e-12)
+    found = dict(odds(game, verify=False))
+    assert found == expected, f"{found} is not {expected}"
+    floats = dict(odds(game, exact=False, verify=False))
+    assert floats == pytest.approx(expected, abs=0, rel=1e-12), f"{floats} is not {expected}"
     return "equal"
 
 
 def _compare_bounds(game, totals, unfinished):
     try:
-        found = odds(game, max_states=300)
+        found = odds(game, max_states=300, verify=False)
     except LimitError:
         return "endless states"
     for result, least in totals.items():
@@ -464,19 +255,69 @@ def _compare_bounds(game, totals, unfinished):
     return "within bounds"
 
 
-def main(first, count):
-    verdicts = Counter()
-    np.seterr(divide="ignore")
-    for seed in range(first, first + count):
-        source = write(seed)
-        try:
-            verdicts[compare(source)] += 1
-        except (Exception, pytest.fail.Exception):
-            verdicts["FAILED"] += 1
-            print(f"# seed {seed}\n{source}{traceback.format_exc(-3)[-1500:]}", flush=True)
+def verdict(source):
+    """What `compare` says, or else "refused", "WRONG" or "CRASHED", and the reason."""
+    try:
+        return compare(source), ""
+    except OddsmithError as error:
+        return "refused", str(error)
+    except (AssertionError, pytest.fail.Exception) as error:
+        return "WRONG", str(error)
+    except Exception as error:
+        return "CRASHED", repr(error)
+    finally:
         linecache.clearcache()
-    print(dict(verdicts))
+
+
+_GUARD = re.compile(r"w\d \+= |if w\d |break")
+
+
+def simpler(source):
+    """The programs that lack one statement of this one, or have a block in place of its head."""
+    tree = ast.parse(source)
+    for node in list(ast.walk(tree.body[0])):
+        for _, block in ast.iter_fields(node):
+            whole = block[:] if isinstance(block, list) else []
+            for i, each in enumerate(whole):
+                # Without its counter or its exit, a loop would never end.
+                if isinstance(each, ast.stmt) and not _GUARD.match(ast.unparse(each)):
+                    for rest in ([], *filter(None, [getattr(each, "body", None)])):
+                        block[:] = [*whole[:i], *rest, *whole[i + 1 :]]
+                        yield ast.unparse(tree) + "\n"
+                    block[:] = whole
+
+
+def minimised(source, fault):
+    """A program with the same verdict from which no statement can be dropped."""
+    for candidate in simpler(source):
+        with contextlib.suppress(SyntaxError):
+            compile(candidate, "<game>", "exec")
+            if verdict(candidate)[0] == fault:
+                return minimised(candidate, fault)
+    return source
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Compare odds, unverified, with the oracle.")
+    parser.add_argument("first", type=int)
+    parser.add_argument("count", type=int)
+    parser.add_argument("--exposing", action="store_true", default=EXPOSING)
+    parser.add_argument("--brief", action="store_true", help="print no programs")
+    options, verdicts = parser.parse_args(), Counter()
+    for seed in range(options.first, options.first + options.count):
+        source = write(seed, options.exposing)
+        found, reason = verdict(source)
+        verdicts[found] += 1
+        if found.isupper() and not options.brief:
+            source = minimised(source, found)
+            print(source)
+            reason = verdict(source)[1]
+        if reason or found.isupper():
+            print(f"# seed {seed}: {found}: {textwrap.shorten(reason, 400)}", flush=True)
+    for found in ("equal", "within bounds", "raises", *UNCHECKED, "refused", "WRONG", "CRASHED"):
+        print(f"{verdicts[found]:8,} {found}")
+    return any(map(str.isupper, verdicts))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    raise SystemExit(main())

@@ -25,6 +25,8 @@ from oddsmith._rules.floats import meant
         (0.0, "0"),
         (1.0, "1"),
         (np.float32(0.3), "3/10"),
+        (np.float32(2 / 3), "2/3"),
+        (np.float16(0.1), "1/10"),
         (np.int8(3), "3"),
         (np.True_, "1"),
         (Decimal("0.1234567890123456789"), "0.1234567890123456789"),
@@ -35,11 +37,12 @@ def test_what_was_meant(written, fraction):
 
 
 @pytest.mark.parametrize(
-    "number", [math.pi / 4, 1 - 2**-45, 1 - 2**-53, 1 + 2**-52, 2**-60, math.e * 1000]
+    "number",
+    [math.pi / 4, 1 - 2**-45, 1 - 2**-53, 1 + 2**-52, 2**-60, math.e * 1000, np.float32(math.pi)],
 )
 def test_any_other_float_is_binary_and_reported(number):
     reported = []
-    assert meant(number, reported.append) == Fraction(number)
+    assert meant(number, reported.append) == Fraction(float(number))
     assert reported == [number]
 
 

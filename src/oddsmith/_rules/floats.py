@@ -26,10 +26,11 @@ def meant(number: SupportsFloat, inexact: Callable[[float], None] | None = None)
         return Fraction(int(number.numerator), int(number.denominator))
     if isinstance(number, Decimal):
         return Fraction(number)
-    # NumPy's narrow floats print as they were written, and widen to something else.
-    narrow = getattr(getattr(number, "dtype", None), "kind", None) == "f"
-    value = float(str(number)) if narrow else float(number)
-    simple = _simple(value)
+    value, dtype = float(number), getattr(number, "dtype", None)
+    if dtype is not None and dtype.kind == "f" and dtype.itemsize < 8:
+        simple = _narrow(number, dtype.type)
+    else:
+        simple = _simple(value)
     if simple is not None:
         return simple
     if inexact:
@@ -48,3 +49,11 @@ def _simple(number: float) -> Fraction | None:
     scale = max(1, math.floor(abs(binary)))
     near = binary.limit_denominator(max(1, _DENOMINATOR // math.isqrt(scale)))
     return near if near not in (0, 1) and abs(near - binary) <= _ROUNDING * scale else None
+
+
+def _narrow(number: SupportsFloat, kind: Callable[[float], object]) -> Fraction | None:
+    """The same for NumPy's floats of 32 bits or fewer, which hold about six digits."""
+    value = float(number)
+    near = Fraction(value).limit_denominator(100)
+    fits = (Fraction(f"{value:.{digits}g}") for digits in range(1, 7))
+    return next((each for each in (*fits, near) if kind(float(each)) == number), None)
