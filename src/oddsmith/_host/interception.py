@@ -28,6 +28,7 @@ __all__ = [
     "drawing_from",
     "intercepting",
     "is_generator",
+    "original",
     "stand_in",
 ]
 
@@ -163,6 +164,14 @@ def stand_in(value: object) -> object:
         if id(value) in _SYSTEM_BY_ID:
             return _SYSTEM_BY_ID[id(value)]
     return numpy_stand_ins.stand_in(value)
+
+
+def original(value: object) -> object:
+    """What a patch or a stand-in replaces, or None. Ask when nothing is intercepted."""
+    if type(value) is MethodType and issubclass(type(value.__self__), random.Random):
+        name = _method_name(value)
+        return getattr(value.__self__, name) if name else None
+    return numpy_stand_ins.original(value)
 
 
 def is_generator(value: object) -> bool:

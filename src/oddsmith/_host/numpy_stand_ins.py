@@ -156,6 +156,7 @@ EXPORTS = {name: _function(name, getattr(np.random, name)) for name in np.random
 _BY_ID = {
     id(real): new for name, new in EXPORTS.items() if (real := getattr(np.random, name)) is not new
 }
+_REAL_BY_ID = {id(new): getattr(np.random, name) for name, new in EXPORTS.items()}
 
 
 def stand_in(value: object) -> object:
@@ -170,6 +171,14 @@ def stand_in(value: object) -> object:
         return None
     made = _GLOBAL if owner is GLOBAL_NUMPY else _standing_for(owner)
     return made if owner is value else getattr(made, getattr(value, "__name__", ""), None)
+
+
+def original(value: object) -> object:
+    """The inverse of `stand_in`. A generator that a play made becomes a new one."""
+    if (kind := _KINDS.get(type(owner := owner_of(value)))) is None or not is_stand_in(owner):
+        return _REAL_BY_ID.get(id(value))
+    real = GLOBAL_NUMPY if owner is _GLOBAL else default_rng() if kind is Generator else kind()
+    return real if owner is value else getattr(real, getattr(value, "__name__", ""), None)
 
 
 def is_stand_in(value: object) -> bool:

@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from types import FrameType, ModuleType, TracebackType
 
+CELL_LINES = 10_000
+"""A notebook is compiled as one file, with this many lines for each cell."""
+
 _IMMUTABLE_TYPE = 1 << 8
 _CLASS_FACTORIES = ("builtins", "types", "abc")
 """The `__module__` of classes made by `exec`, `make_dataclass` and the like."""
@@ -150,7 +153,14 @@ def _is_at(filename: str, *homes: str) -> bool:
 
 def place(filename: str, line: int) -> str:
     """A line of the user's code, by a path that is short if the file is nearby."""
-    return f"{filename.removeprefix(os.getcwd() + os.sep)} line {line}"
+    return f"{filename.removeprefix(os.getcwd() + os.sep)} {line_name(filename, line)}"
+
+
+def line_name(filename: str, line: int) -> str:
+    """Such as "line 3", or "cell 2 line 3" in a notebook."""
+    if filename.endswith(".ipynb"):
+        return "cell {} line {}".format(*divmod(line, CELL_LINES))
+    return f"line {line}"
 
 
 def quote(filename: str, line: int) -> str:
