@@ -142,7 +142,7 @@ def test_check_agrees_with_a_right_answer(run, line):
 
 
 def test_check_exposes_rules_that_tell_symbols_apart(run):
-    printed = run("odds g.py:peeks --check --runs 300 --seed 1", code=1)
+    printed = run("odds g.py:peeks --no-verify --check --runs 300 --seed 1", code=1)
     assert "DISAGREES" in printed and "cannot happen" in printed
 
 

@@ -1,6 +1,7 @@
 """What `simulate` makes of one game: its answers, its faults and what it leaves behind."""
 
 import collections
+import contextlib
 import dataclasses
 import enum
 import functools
@@ -130,7 +131,13 @@ def spin_and_catch(rng):
         return 0
 
 
-@pytest.mark.parametrize("game", [known.cliff_walk, spin, spin_and_catch])
+def spin_again(rng):
+    with contextlib.suppress(BaseException):
+        spin(rng)
+    spin(rng)
+
+
+@pytest.mark.parametrize("game", [known.cliff_walk, spin, spin_and_catch, spin_again])
 @pytest.mark.parametrize("threads", [False, True])
 def test_an_endless_play_is_stopped_and_reported(game, threads):
     with ThreadPoolExecutor(1) as pool, pytest.raises(LimitError, match=r"not ended after 0\.05 s"):

@@ -25,7 +25,7 @@ import pytest
 from numpy.random import default_rng
 from numpy.random import seed as reseed_numpy
 
-from oddsmith import GameError, OddsmithError, simulate
+from oddsmith import GameError, LimitError, OddsmithError, simulate
 from oddsmith._simulate.cluster import cluster
 
 PRIVATE = random.Random(1)
@@ -322,9 +322,12 @@ def test_a_dask_worker_killed_in_mid_run_changes_no_count(tmp_path):
     def game(rng):
         drawn = rng.randrange(1000)
         if drawn == 0 and os.getpid() != caller:
-            with contextlib.suppress(FileExistsError):
-                os.mkdir(marker)
-                os.kill(os.getpid(), 9)
+            # First the process that plays dies, and later the worker that started it.
+            for victim, file in (os.getpid(), f"{marker} child"), (os.getppid(), marker):
+                with contextlib.suppress(FileExistsError):
+                    os.mkdir(file)
+                    assert victim != caller
+                    os.kill(victim, 9)
         return drawn + random.randrange(3)
 
     with (
@@ -341,6 +344,8 @@ def test_a_dask_worker_killed_in_mid_run_changes_no_count(tmp_path):
         cluster(local.scheduler_address) as executor,
     ):
         sample = simulate(game, runs=30_000, seed=1, executor=executor)
+        with pytest.raises(LimitError, match="had not ended"):
+            simulate(lambda: [0 for _ in iter(int, 1) if 0], max_seconds=0.05, executor=executor)
     assert os.path.exists(marker) and sample.method.endswith("on a Dask cluster")
     assert sample.counts == simulate(game, runs=30_000, seed=1, workers=1).counts
 

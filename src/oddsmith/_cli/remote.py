@@ -10,18 +10,17 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import Future, as_completed
 from dataclasses import replace
-from types import FunctionType
 
 from oddsmith._cli.output import plain
 from oddsmith._cli.request import Request
 from oddsmith._cli.rows import Row, answered, refused
 from oddsmith._cli.task import Task
+from oddsmith._host.heap import Heap, Reference
+from oddsmith._host.user_code import UserCode
 from oddsmith._limits import Progress, silent
 from oddsmith._rules.signature import bind
 from oddsmith._rules.source import remember, remembered
 from oddsmith._simulate.cluster import cluster
-from oddsmith._simulate.library import is_users_file
-from oddsmith._simulate.reach import Reach
 from oddsmith._simulate.serialise import deserialise, deserialise_reply, serialise, serialise_reply
 
 Sources = dict[str, tuple[list[str], list[ast.Module]]]
@@ -56,9 +55,10 @@ def on_cluster(task: Task, request: Request, progress: Progress) -> Iterator[tup
 
 def _sources(task: Task, request: Request) -> Sources:
     """The engine merges states by reading the rules, and a pickled function has no source."""
-    reached = Reach(task.game, request.strategy).objects
-    files = {each.__code__.co_filename for each in reached if type(each) is FunctionType}
-    return {f: (linecache.getlines(f), remembered(f)) for f in files if is_users_file(f)}
+    heap = Heap(UserCode(), as_pickled=True)
+    heap.walk(Reference("", task.game), Reference("", request.strategy))
+    files = {function.__code__.co_filename for function in heap.functions}
+    return {f: (linecache.getlines(f), remembered(f)) for f in files}
 
 
 def _work(payload: bytes, params: dict[str, object]) -> bytes:

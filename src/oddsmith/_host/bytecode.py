@@ -22,6 +22,8 @@ class Uses:
     stores_attributes: bool
     reflects: bool
     """Whether it may reach or assign a variable by a name that it computes."""
+    load_order: tuple[str, ...]
+    """`loaded`, in the order of first use."""
 
 
 def codes_within(code: CodeType) -> Iterator[CodeType]:
@@ -34,7 +36,7 @@ def codes_within(code: CodeType) -> Iterator[CodeType]:
 
 @functools.lru_cache(maxsize=1024)
 def uses_of(function: CodeType) -> Uses:
-    loaded, stored, names, texts = set[str](), set[str](), set[str](), set[str]()
+    loaded, stored, names, texts = list[str](), set[str](), set[str](), set[str]()
     imports, stores_attributes = set[tuple[str, int]](), False
     for code in codes_within(function):
         names.update(code.co_names)
@@ -42,15 +44,15 @@ def uses_of(function: CodeType) -> Uses:
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
         for at, step in enumerate(steps):
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-                loaded.add(step.argval)
+                loaded.append(step.argval)
             elif step.opname in ("STORE_GLOBAL", "DELETE_GLOBAL"):
                 stored.add(step.argval)
             elif step.opname == "IMPORT_NAME":
                 imports.add((step.argval, steps[at - 2].argval))
             elif step.opname in ("STORE_ATTR", "DELETE_ATTR"):
                 stores_attributes = True
-    if reflects := not loaded.isdisjoint(_REFLECTION):
-        loaded |= texts
+    if reflects := not _REFLECTION.isdisjoint(loaded):
+        loaded += sorted(texts)
     return Uses(
         frozenset(loaded),
         frozenset(stored),
@@ -58,4 +60,5 @@ def uses_of(function: CodeType) -> Uses:
         frozenset(imports),
         stores_attributes or reflects,
         reflects,
+        tuple(dict.fromkeys(loaded)),
     )

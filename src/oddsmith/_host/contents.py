@@ -72,7 +72,11 @@ def saved_attributes(owner: object) -> Iterator[Saved]:
         return
     if type(owner).__dictoffset__:
         yield saved_namespace(attributes(owner), _cached_properties(type(owner)))
-    yield from (_saved_variable(owner, slot) for slot in slots(type(owner)))
+    yield from saved_slots(owner)
+
+
+def saved_slots(owner: object) -> list[Saved]:
+    return [_saved_variable(owner, slot) for slot in slots(type(owner))]
 
 
 def saved_public_attributes(owner: object) -> Iterator[Saved]:

@@ -72,4 +72,4 @@ def rewind_later(undo: Undo, generator: Stateful) -> None:
     elif isinstance(generator, RandomState):
         undo.later(RandomState.set_state, generator, RandomState.get_state(generator, legacy=False))
     else:
-        undo.later(setattr, generator, "state", generator.state)
+        undo.later(generator.__setstate__, generator.__getstate__())  # type: ignore[attr-defined]

@@ -2,12 +2,12 @@
 
 import functools
 import gc
-import importlib
+import importlib.util
 import io
 import logging
 import sys
 from collections import ChainMap, UserDict, UserList, defaultdict, deque
-from collections.abc import Callable, Iterator, MappingView
+from collections.abc import Callable, Iterable, Iterator, MappingView
 from contextlib import suppress
 from enum import Enum
 from functools import partial
@@ -27,11 +27,18 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith._host.bytecode import uses_of
-from oddsmith._host.generators import Stateful, state_holder
+from oddsmith._host.generators import GLOBAL, GLOBAL_NUMPY, Stateful, owner_of, state_holder
 from oddsmith._host.interception import stand_in
 from oddsmith._host.numpy_stand_ins import is_stand_in
 from oddsmith._host.undo import Step, Undo
-from oddsmith._host.user_code import UserCode, file_of, is_compiled, is_oddsmiths, is_third_party
+from oddsmith._host.user_code import (
+    UserCode,
+    file_of,
+    is_compiled,
+    is_local_module,
+    is_oddsmiths,
+    is_third_party,
+)
 
 ATOMS = frozenset({int, float, bool, str, bytes, complex, range, type(None)})
 
@@ -68,10 +75,14 @@ class Heap:
 
     It meets objects in the same order in a game and in its pickled copy. It goes inside a library's
     objects, which may hold generators or the user's functions, but not through a library's globals.
+
+    With `as_pickled` it takes what a worker's copy would hold: the whole of each of the user's
+    modules, but no cached results. Nor does it load libraries. That order gives each generator its
+    stream in a simulation, so changing it changes the counts of a seed.
     """
 
-    def __init__(self, user_code: UserCode) -> None:
-        self._user_code = user_code
+    def __init__(self, user_code: UserCode, *, as_pickled: bool = False) -> None:
+        self._user_code, self._as_pickled = user_code, as_pickled
         self.objects: dict[int, object] = {}
         """By id, all but atoms."""
         self.exposed: dict[int, str] = {}
@@ -82,7 +93,7 @@ class Heap:
         """The user's own."""
         self.names: set[str] = set()
         """Every global and attribute name in those functions."""
-        self.generators: dict[int, Stateful] = {}
+        self.generators: dict[int, Stateful] = {id(each): each for each in (GLOBAL, GLOBAL_NUMPY)}
         self.sources: list[Reference] = []
         """The references to generators, their methods and their makers that have a stand-in."""
         self.is_complete = True
@@ -99,9 +110,7 @@ class Heap:
         return self._user_code.owns_class(kind)
 
     def note(self, reference: Reference) -> None:
-        """Record any source of randomness in a reference, without following it."""
-        if (generator := state_holder(reference.value)) is not None:
-            self.generators.setdefault(id(generator), generator)
+        """Record a reference to a source of randomness, without following it."""
         if reference.setter and stand_in(reference.value) is not None:
             self.sources.append(reference)
 
@@ -119,6 +128,8 @@ class Heap:
                     if not exposed or id(value) in self.exposed:
                         continue
                 self.objects[id(value)] = value
+                if owner_of(value) is value and (generator := state_holder(value)) is not None:
+                    self.generators.setdefault(id(generator), generator)
                 users = self._is_users(value)
                 self.is_complete &= users or not _may_hide(value)
                 if exposed := exposed or users:
@@ -141,27 +152,44 @@ class Heap:
         kind = type(value)
         if type(value) is FunctionType:
             if not is_oddsmiths(value.__code__.co_filename):
-                yield from _function_parts(name, value)
+                yield from self._function_parts(name, value)
             if users:
                 yield from self._globals(value)
         elif issubclass(kind, ModuleType):
-            if users and isinstance(value, ModuleType):
+            if users and self._as_pickled:
+                yield from _entries(vars(value), sorted(_variables(value)), f"{name}.")
+            elif users and isinstance(value, ModuleType):
                 self._modules.append((value, set()))
         elif issubclass(kind, type):
             if users and isinstance(value, type):
                 yield from _class_parts(name, value)
+        elif is_stand_in(value):
+            yield Reference(name, attributes(value).get("_real"))
         elif not is_leaf(value):
-            yield Reference(kind.__name__, kind)
+            if kind is CACHED_FUNCTION and not self._as_pickled:
+                yield from (Reference(f"a result of {name}", x) for x in _cached_results(value))
             yield from parts(name, value)
+            yield Reference(kind.__name__, kind)
+
+    def _function_parts(self, name: str, function: FunctionType) -> Iterator[Reference]:
+        yield from map(Reference, function.__code__.co_freevars, function.__closure__ or ())
+        default = f"a default argument of {function.__name__}"
+        for at, value in enumerate(function.__defaults__ or ()):
+            self.note(Reference(default, value, partial(_default, function, at)))
+        yield Reference(default, function.__defaults__)
+        yield Reference(default, function.__kwdefaults__)
+        yield from _entries(vars(function), list(vars(function)), f"{name}.")
 
     def _globals(self, function: FunctionType) -> Iterator[Reference]:
         uses = uses_of(function.__code__)
         self.functions.append(function)
         self.names |= uses.names
-        yield from _entries(function.__globals__, sorted(uses.loaded))
+        yield from _entries(function.__globals__, uses.load_order)
         for module, dots in sorted(uses.imports):
             # Loaded now, so that it can be searched. A play that needs it reports any failure.
             with suppress(Exception):
+                if self._as_pickled and not dots and not _is_local(module):
+                    continue
                 package = function.__globals__.get("__package__")
                 yield Reference(module, importlib.import_module("." * dots + module, package))
                 yield Reference(module, None if dots else sys.modules[module.partition(".")[0]])
@@ -170,8 +198,7 @@ class Heap:
         """The attributes of the user's modules that the functions met so far could read."""
         any_name = not self.names.isdisjoint(("getattr", "vars", "__dict__"))
         for module, taken in self._modules:
-            names = {name for name in vars(module) if not name.startswith("__")}
-            fresh = (names if any_name else self.names & vars(module).keys()) - taken
+            fresh = (_variables(module) if any_name else self.names & vars(module).keys()) - taken
             taken |= fresh
             yield from _entries(vars(module), sorted(fresh), f"{module.__name__}.")
 
@@ -238,8 +265,6 @@ def parts(name: str, value: object) -> Iterator[Reference]:
             yield Reference(name, getattr(value, part, None))
     elif issubclass(kind, (*_COLLECTIONS, np.ndarray)):
         yield from _items(name, value)
-    elif kind is CACHED_FUNCTION:
-        yield from (Reference(f"a result that {name} keeps", x) for x in _cached_results(value))
     elif is_compiled(kind) and issubclass(kind, _VIEWS):
         yield from (Reference(name, each) for each in _viewed(value))
     yield from _entries(own := attributes(value), list(own), f"{name}.")
@@ -297,13 +322,17 @@ def _items(name: str, holder: object) -> Iterator[Reference]:
                 yield Reference(name, item, _element(holder, at) if base is list else None)
 
 
-def _function_parts(name: str, function: FunctionType) -> Iterator[Reference]:
-    yield from map(Reference, function.__code__.co_freevars, function.__closure__ or ())
-    default = f"a default argument of {function.__name__}"
-    for at, value in enumerate(function.__defaults__ or ()):
-        yield Reference(default, value, partial(_default, function, at))
-    yield Reference(default, function.__kwdefaults__)
-    yield from _entries(vars(function), list(vars(function)), f"{name}.")
+def _variables(module: object) -> set[str]:
+    return {name for name in vars(module) if not name.startswith("__")}
+
+
+def _is_local(module: str) -> bool:
+    """Whether the module of this name, which may not be loaded, is the user's."""
+    package = module.partition(".")[0]
+    if package in sys.modules:
+        return is_local_module(sys.modules[package])
+    spec = importlib.util.find_spec(package)
+    return spec is not None and spec.has_location and UserCode().owns(str(spec.origin))
 
 
 def _class_parts(name: str, kind: type) -> Iterator[Reference]:
@@ -314,7 +343,9 @@ def _class_parts(name: str, kind: type) -> Iterator[Reference]:
             yield Reference(f"{name}.{attribute}", value, setter)
 
 
-def _entries(namespace: dict[str, object], names: list[str], prefix: str = "") -> list[Reference]:
+def _entries(
+    namespace: dict[str, object], names: Iterable[str], prefix: str = ""
+) -> list[Reference]:
     return [
         Reference(f"{prefix}{name}", value, _item(namespace, name))
         for name in names

@@ -9,7 +9,7 @@ import functools
 import os
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from types import BuiltinMethodType, FunctionType, MethodType
 
 import numpy as np
@@ -22,6 +22,8 @@ from oddsmith._host.undo import Undo, reversible
 from oddsmith._rules.subclasses import is_ordinary
 
 __all__ = [
+    "REAL_SEED",
+    "SEEDERS",
     "Source",
     "current_source",
     "draw_method",
@@ -36,6 +38,8 @@ Function = Callable[..., object]
 
 _EXPORTED = [name for name in random.__all__ if hasattr(random.Random, name)]
 _REAL = {name: getattr(random.Random, name) for name in (*_EXPORTED, "_randbelow", "__init__")}
+REAL_SEED = _REAL["seed"]
+SEEDERS = frozenset({"seed", *numpy_stand_ins.SEEDED_MAKERS})
 _IMPORT_SYSTEM = sys.modules["_frozen_importlib"]
 _REAL_IMPORT = _IMPORT_SYSTEM._find_and_load
 
@@ -46,7 +50,9 @@ def _draw(name: str) -> Function:
     @functools.wraps(real)
     def method(self: random.Random, /, *args: object, **kwargs: object) -> object:
         source = current.source
-        if source is None or self is source.python or not is_ordinary(type(self), answer):
+        if source is None or self is source.python or (name == "getstate" and current.lenient):
+            return real(self, *args, **kwargs)
+        if not is_ordinary(type(self), answer, random.SystemRandom if current.lenient else object):
             return real(self, *args, **kwargs)
         if name in ("getstate", "setstate"):
             source.unanswerable(f"random.{name}")
@@ -55,10 +61,11 @@ def _draw(name: str) -> Function:
     return method
 
 
-@functools.wraps(_REAL["seed"])
+@functools.wraps(REAL_SEED)
 def _seed(self: random.Random, a: object = None, version: int = 2) -> None:
     if (source := current.source) is None:
-        _REAL["seed"](self, a, version)
+        seed = current.reseed(None if self is GLOBAL else a) if current.reseed else a
+        REAL_SEED(self, seed, version)
     elif a is not None:
         source.seeded(self is not GLOBAL)
 
@@ -66,14 +73,14 @@ def _seed(self: random.Random, a: object = None, version: int = 2) -> None:
 def _init(self: random.Random, x: object = None) -> None:
     if current.source is not None:
         # It may outlive the play in a cache, and with no seed at all it would draw only zeros.
-        _REAL["seed"](self, x if isinstance(x, int | float | str | bytes) else None)
+        REAL_SEED(self, x if isinstance(x, int | float | str | bytes) else None)
     _REAL["__init__"](self, x)
 
 
 def _system(real: Function) -> Function:
     @functools.wraps(real)
     def refusing(*args: object, **kwargs: object) -> object:
-        if current.source is not None:
+        if current.source is not None and not current.lenient:
             current.source.unanswerable("the system's generator (secrets, SystemRandom or uuid)")
         return real(*args, **kwargs)
 
@@ -112,29 +119,30 @@ _MODULES = [
 
 
 @reversible
-def intercepting(undo: Undo) -> None:
+def intercepting(undo: Undo, only: Container[str] | None = None) -> None:
     """Hold the process-wide lock and patch every source of randomness. This may be nested.
 
     It changes no draw until `drawing_from` names a source. A function that the user has replaced,
-    as with a mock, stays as they made it.
+    as with a mock, stays as they made it. `only` limits the patches to functions of those names.
     """
     undo.hold_lock()
     for names, real, patches in _MODULES:
-        intact = {name: value for name, value in real.items() if names.get(name) is value}
+        wanted = real if only is None else filter(only.__contains__, real)
+        intact = {name: real[name] for name in wanted if names.get(name) is real[name]}
         undo.later(names.update, intact)
         names.update({name: patches[name] for name in intact})
     for name, method in _METHODS.items():
-        if getattr(random.Random, name) is _REAL[name]:
+        if (only is None or name in only) and getattr(random.Random, name) is _REAL[name]:
             undo.set(random.Random, name, method)
 
 
-def _method_name(callee: MethodType | BuiltinMethodType) -> str | None:
+def _method_name(callee: MethodType | BuiltinMethodType, fair: type = object) -> str | None:
     """Which of `random.Random`'s own methods is bound here, if its owner leaves the meaning."""
     if type(callee) is MethodType:
         name = _NAMES.get(callee.__func__) if type(callee.__func__) is FunctionType else None
     else:
         name = callee.__name__ if callee.__name__ in ("random", "getrandbits") else None
-    return name if name and is_ordinary(type(callee.__self__), name) else None
+    return name if name and is_ordinary(type(callee.__self__), name, fair) else None
 
 
 def draw_method(callee: object, source: Source) -> Function | None:
@@ -159,7 +167,7 @@ def stand_in(value: object) -> object:
     """What to put in place of a source of randomness that the patches would miss, or None."""
     if type(value) is MethodType or type(value) is BuiltinMethodType:
         if issubclass(type(value.__self__), random.Random):
-            name = _method_name(value)
+            name = _method_name(value, random.SystemRandom)
             return MethodType(_METHODS[name], value.__self__) if name else None
         if id(value) in _SYSTEM_BY_ID:
             return _SYSTEM_BY_ID[id(value)]

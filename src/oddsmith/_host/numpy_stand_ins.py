@@ -9,7 +9,15 @@ from collections.abc import Callable
 from typing import ClassVar, SupportsIndex
 
 import numpy as np
-from numpy.random import PCG64, BitGenerator, Generator, RandomState, SeedSequence, default_rng
+from numpy.random import (
+    MT19937,
+    PCG64,
+    BitGenerator,
+    Generator,
+    RandomState,
+    SeedSequence,
+    default_rng,
+)
 
 from oddsmith._host.generators import GLOBAL_NUMPY, owner_of
 from oddsmith._host.source import Source, current
@@ -19,9 +27,20 @@ Function = Callable[..., object]
 SPARE_BITS = PCG64()
 """Under every generator that a play makes. It moves only if a draw gets past the stand-ins."""
 
+SEEDED_MAKERS = ("default_rng", "RandomState", "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+
 _SEEDED = (Generator, RandomState, BitGenerator, SeedSequence)
 _NOT_DRAWS = frozenset({"seed", "get_state", "set_state", "spawn"})
 _STATE_ATTRIBUTES = ("bit_generator", "state", "ctypes", "cffi", "capsule", "entropy")
+
+
+class Twister(MT19937):
+    """Bits for a `RandomState`, whose own `seed` is compiled and cannot be replaced."""
+
+    def _legacy_seeding(self, seed: object) -> None:
+        if current.reseed:
+            seed = np.frombuffer(current.reseed(None).to_bytes(16), ">u4").astype(np.uint32)
+        super()._legacy_seeding(seed)  # type: ignore[arg-type]
 
 
 class _StandInClass(type):
@@ -66,7 +85,12 @@ class StandIn:
 def _make(real: Function, kind: type, *args: object, **kwargs: object) -> object:
     """Call a maker of generators. In a play, all the generators of a kind are one."""
     if (source := current.source) is None:
-        return real(*args, **kwargs)
+        given = args[0] if args else kwargs.get("seed")
+        keeps_stream = isinstance(given, Generator | RandomState | BitGenerator)
+        if not current.reseed or keeps_stream or real.__name__ not in SEEDED_MAKERS:
+            return real(*args, **kwargs)
+        seed = current.reseed(given)
+        return real(Twister(seed) if kind is RandomState else seed)
     seeds = (*args, *kwargs.values())
     if any(seed is not None and not isinstance(seed, _SEEDED) for seed in seeds):
         source.seeded(True)
@@ -78,7 +102,7 @@ def _method(kind: type, name: str) -> Function:
 
     @functools.wraps(real)
     def method(self: StandIn, /, *args: object, **kwargs: object) -> object:
-        if (source := current.source) is None:
+        if (source := current.source) is None or (name == "get_state" and current.lenient):
             return real(self._real or self, *args, **kwargs)
         if name == "seed":
             if any(seed is not None for seed in (*args, *kwargs.values())):
@@ -94,7 +118,7 @@ def _state_attribute(kind: type, name: str) -> property:
     real = getattr(kind, name)
 
     def owner(self: StandIn) -> object:
-        if current.source is not None:
+        if current.source is not None and not current.lenient:
             current.source.unanswerable(f"the {name} of NumPy's {kind.__name__}")
         return self._real or self
 

@@ -16,15 +16,7 @@ from oddsmith._errors import GameError
 from oddsmith._host import contents
 from oddsmith._host.bytecode import uses_of
 from oddsmith._host.contents import Saved
-from oddsmith._host.generators import (
-    GLOBAL,
-    GLOBAL_NUMPY,
-    Stateful,
-    all_generators,
-    rewind_later,
-    state_holder,
-    state_of,
-)
+from oddsmith._host.generators import state_holder
 from oddsmith._host.heap import (
     ATOMS,
     CACHED_FUNCTION,
@@ -35,9 +27,8 @@ from oddsmith._host.heap import (
     parts,
     roots,
 )
-from oddsmith._host.interception import drawing_from, stand_in
-from oddsmith._host.numpy_stand_ins import SPARE_BITS
-from oddsmith._host.undo import Undo
+from oddsmith._host.held import HeldGenerators
+from oddsmith._host.interception import drawing_from
 from oddsmith._host.user_code import UserCode
 
 _QUICK_ITEMS = 20_000
@@ -52,7 +43,7 @@ class Change:
     """Whether the object belongs to an adopted class, and so was made by a play."""
 
 
-class SharedObjects(Undo):
+class SharedObjects(HeldGenerators):
     """All that the rules can reach and that every play shares.
 
     Use it in a `with` statement, or call `close`. From the first survey it holds the process-wide
@@ -62,10 +53,8 @@ class SharedObjects(Undo):
     """
 
     def __init__(self, user_code: UserCode, *, swap: bool = True) -> None:
-        super().__init__()
-        self._user_code, self._swap = user_code, swap
-        self._heap = Heap(user_code)
-        self._heap.generators |= {id(each): each for each in (GLOBAL, GLOBAL_NUMPY, SPARE_BITS)}
+        super().__init__(Heap(user_code), swap=swap)
+        self._user_code = user_code
         self.objects = self._heap.objects
         """By id, everything but atoms. These are constants to a play, and are never copied."""
         self.functions = self._heap.functions
@@ -73,11 +62,7 @@ class SharedObjects(Undo):
         self.cached: list[CodeType] = []
         """The functions whose results `functools.cache` or `cached_property` keeps."""
         self._watch = _Watch()
-        self._states: dict[int, tuple[Stateful, object]] = {}
-        self._scanned = False
         self._adopted: list[int] = []
-        self._copies: dict[int, object] = {}
-        """By the id of an object, what has replaced it."""
 
     def survey(self, arguments: dict[str, object], shared: dict[str, object]) -> None:
         """Take in what is `shared`, and the code and constants within `arguments`, of which each
@@ -121,20 +106,6 @@ class SharedObjects(Undo):
         """Put back everything that has changed since the survey, and name the first such thing."""
         return self._watch.change()
 
-    def generator_moved(self) -> str | None:
-        """The kind of a real generator that has moved since this was last asked.
-
-        Either a draw got past interception, or another thread or a callback made a real one.
-        """
-        moved = None
-        with drawing_from(None):
-            now = [state_of(generator) for generator, _ in self._states.values()]
-        for (identity, (generator, before)), state in zip(self._states.items(), now):
-            if state != before:
-                moved = "the random module" if generator is GLOBAL else type(generator).__name__
-                self._states[identity] = generator, state
-        return moved
-
     def _constants(self, arguments: dict[str, object]) -> Iterator[Reference]:
         """What is left of the arguments when the data that plays copy is taken away."""
         seen: set[int] = set()
@@ -161,21 +132,9 @@ class SharedObjects(Undo):
         heap = self._heap
         known = len(heap.exposed)
         heap.walk(*references)
-        found = [each for key, each in heap.generators.items() if key not in self._states]
-        for generator in found:
-            rewind_later(self, generator)
-        if not (heap.is_complete or self._scanned):
-            # These are only watched, since they may be another thread's.
-            found, self._scanned = [*found, *all_generators()], True
-        for generator in found:
-            with suppress(TypeError, NotImplementedError):  # It was never initialised.
-                self._states.setdefault(id(generator), (generator, state_of(generator)))
-        # A class that a play defines holds only stand-ins, and objects that were met before.
-        for reference in heap.sources if self._swap and not inner else ():
-            new = self._copies.setdefault(id(reference.value), stand_in(reference.value))
-            self.objects[id(new)] = new
-            reference.replace(self, new)
-        heap.sources.clear()
+        if inner:  # A class that a play defines holds only stand-ins, and objects met before.
+            heap.sources.clear()
+        self.take_over()
         # Contents are saved last, when every swap has been made.
         for identity, name in list(islice(heap.exposed.items(), known, None)):
             for label, saved in self._saved(name, self.objects[identity]):

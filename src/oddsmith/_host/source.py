@@ -2,6 +2,7 @@
 
 import random
 import threading
+from collections.abc import Callable
 from typing import NoReturn, Protocol
 
 from oddsmith._host.undo import Undo, reversible
@@ -29,8 +30,15 @@ class Source(Protocol):
         """Refuse randomness that cannot be passed on. `what` completes "The rules use ..."."""
 
 
+Reseed = Callable[[object], int]
+"""Gives the seed to use. Its argument is the one given to a private generator, or else None."""
+
+
 class _Current(threading.local):
     source: Source | None = None
+    lenient = False
+    reseed: Reseed | None = None
+    """Seeds the real generators, while there is no source."""
 
 
 current = _Current()
@@ -40,7 +48,17 @@ def current_source() -> Source | None:
     return current.source
 
 
+def is_playing() -> bool:
+    """Whether this thread is within a play, and so holds the lock."""
+    return current.source is not None or current.reseed is not None
+
+
 @reversible
-def drawing_from(undo: Undo, source: Source | None) -> None:
-    """Send this thread's intercepted draws to `source`, or with None to the real generators."""
+def drawing_from(undo: Undo, source: Source | None, *, lenient: bool = False) -> None:
+    """Send this thread's intercepted draws to `source`, or with None to the real generators.
+
+    If `lenient`, the rules may read a generator's state and use the system's generator, whose
+    draws go to the source where they can.
+    """
     undo.set(current, "source", source)
+    undo.set(current, "lenient", lenient)

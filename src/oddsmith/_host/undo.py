@@ -12,9 +12,11 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import Concatenate, ParamSpec, Self
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 P = ParamSpec("P")
+K = TypeVar("K")
+V = TypeVar("V")
 Step = Callable[[], object]
 
 LOCK = threading.RLock()
@@ -57,6 +59,19 @@ class Undo(io.IOBase):
 
     def hold_lock(self) -> None:
         self.do(LOCK.acquire, LOCK.release)
+
+    def enter(self, inner: "Undo") -> None:
+        """Enter a context until this one is closed."""
+        # This step keeps `inner` alive, which would close as soon as it was collected.
+        self.later(inner.__exit__, None, None, None)
+        inner.__enter__()
+
+    def put(self, table: dict[K, V], key: K, value: V) -> None:
+        if key in table:
+            self.later(table.update, {key: table[key]})
+        else:
+            self.later(table.pop, key, None)
+        table[key] = value
 
     def set(self, owner: object, name: str, value: object) -> None:
         """Set an attribute that is kept in the owner's `__dict__`."""

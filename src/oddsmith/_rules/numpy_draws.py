@@ -34,6 +34,10 @@ _SAFE = 2**31 - 1
 """Bounds within this fit NumPy's default integers on every platform."""
 
 
+class _Bits(np.random.PCG64):
+    """For rehearsals. Its class tells it from the user's generators, whose draws are watched."""
+
+
 class _NumpyDraws:
     """What `RandomState` and `Generator` share. It has no state of its own."""
 
@@ -220,7 +224,7 @@ class _NumpyDraws:
 class LegacyDraws(_NumpyDraws):
     """The functions of `numpy.random`, which are the methods of a `RandomState`."""
 
-    _real = np.random.RandomState(0)
+    _real = np.random.RandomState(_Bits(0))
 
     def seed(self, seed: object = None) -> None:
         self._primitives.seeded(False)
@@ -261,7 +265,7 @@ class LegacyDraws(_NumpyDraws):
 class GeneratorDraws(_NumpyDraws):
     """The methods of a `Generator`."""
 
-    _real = np.random.default_rng(0)
+    _real = np.random.Generator(_Bits(0))
 
     def integers(
         self,

@@ -7,11 +7,13 @@ import signal
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from typing import Any
+from types import FrameType
+from typing import SupportsIndex
 
 from oddsmith._errors import GameError, LimitError, OddsmithError
+from oddsmith._host.source import is_playing
 from oddsmith._limits import Progress
 from oddsmith._results.sample import Sample
 from oddsmith._rules.builtin import builtin_of
@@ -36,7 +38,7 @@ class Interrupted(KeyboardInterrupt):
 
 def simulate(
     game: Game,
-    params: Mapping[str, Any] | None = None,
+    params: Mapping[str, object] | None = None,
     *,
     runs: int = RUNS,
     seed: int | None = None,
@@ -70,6 +72,9 @@ def simulate(
     if executor is not None and not isinstance(executor, Executor):
         hint = " For Dask, pass client.get_executor()." if hasattr(executor, "get_executor") else ""
         raise GameError(f"executor takes a concurrent.futures.Executor, not {executor!r}.{hint}")
+
+    if is_playing() and isinstance(executor, ThreadPoolExecutor):
+        executor = None  # Its threads would wait for the lock that the outer play holds.
 
     extras = builtin_of(game) if shortcuts else None
     kernel = extras.kernel(call.filled) if extras and extras.kernel else None
@@ -173,8 +178,8 @@ def _uninterrupted() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
         yield
         return
-    held: list[Any] = []
-    signal.signal(signal.SIGINT, lambda *details: held.append(details))
+    held: list[tuple[int, FrameType | None]] = []
+    signal.signal(signal.SIGINT, lambda number, frame: held.append((number, frame)))
     try:
         yield
     finally:
@@ -183,13 +188,13 @@ def _uninterrupted() -> Iterator[None]:
         handler(*held[0])
 
 
-def _whole(name: str, value: Any) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
+def _whole(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
         raise GameError(f"{name} must be a whole number, not {value!r}.")
     return operator.index(value)
 
 
-def _count(name: str, value: Any, most: int) -> int:
+def _count(name: str, value: object, most: int) -> int:
     count = int(value) if isinstance(value, float) and value.is_integer() else _whole(name, value)
     if count < 1:
         raise GameError(f"{name} must be 1 or more, not {count}.")
@@ -198,7 +203,7 @@ def _count(name: str, value: Any, most: int) -> int:
     return count
 
 
-def _positive(name: str, value: Any) -> float:
+def _positive(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not float(value) > 0:
         raise GameError(f"{name} must be a number above 0, not {value!r}.")
     return float(value)

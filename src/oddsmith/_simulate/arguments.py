@@ -8,31 +8,21 @@ import array
 import copy
 import enum
 import functools
-import io
-import logging
 import operator
 import random
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import PurePath
-from types import (
-    BuiltinMethodType,
-    FunctionType,
-    GeneratorType,
-    MethodType,
-    ModuleType,
-    SimpleNamespace,
-)
-from typing import Any
+from types import FunctionType, GeneratorType, ModuleType, SimpleNamespace
 
 import numpy as np
 
 from oddsmith._errors import GameError
-from oddsmith._rules.symbols import Pool
-from oddsmith._simulate.reach import ATOMS, Reach, attributes, is_result, members, slots
+from oddsmith._host.contents import Saved, saved_items, saved_slots
+from oddsmith._host.generators import state_holder
+from oddsmith._host.heap import ATOMS, CACHED_FUNCTION, Heap, attributes, is_leaf, parts
+from oddsmith._host.user_code import is_compiled
 
 _QUICK = 300
 """About how many items can be put back after every play without slowing a short game."""
@@ -40,37 +30,25 @@ _LOOKS = 100
 _ITEMS_LOOKED_AT = 1_000_000
 """Larger objects are checked after each of the first plays, within both these limits."""
 
-_CODE = (type, FunctionType, ModuleType)
-_CONSTANT = (enum.Enum, Fraction, Pool, PurePath)
-_SERVICES = (io.IOBase, logging.Logger)
-_RANDOM = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
-_LEFT_ALONE = _CODE + _CONSTANT + _SERVICES + _RANDOM
-_OPEN = (list, dict, set, deque, tuple, frozenset, functools.partial, SimpleNamespace)
-_IMMUTABLE_TYPE = 1 << 8
-
-
-@dataclass(frozen=True)
-class _Saved:
-    """The contents of one mutable object."""
-
-    size: int
-    restore: Callable[[], object]
-    unchanged: Callable[[], bool]
+_CODE = (type, FunctionType, ModuleType, CACHED_FUNCTION)
+_LEFT_ALONE = (*_CODE, enum.Enum, Fraction, PurePath, random.Random)
+_OPEN = (list, dict, set, deque, bytearray, array.array, functools.partial, SimpleNamespace)
 
 
 class SavedArguments:
     """The saved contents of a game's arguments, and of the object whose method it is."""
 
-    def __init__(self, game: object, arguments: Mapping[str, Any]) -> None:
-        self._saved: list[_Saved] = []
+    def __init__(self, game: object, arguments: Mapping[str, object]) -> None:
+        self._saved: list[Saved] = []
         self._seen: set[int] = set()
-        self._shared: dict[int, Any] = {}
+        self._shared: dict[int, object] = {}
         self._save(game)
-        self._opaque = {
+        self.opaque = {
             name: value
             for name, value in arguments.items()
-            if (hidden := self._save(value)) and self._copies(name, value, hidden)
+            if (hidden := self._save(value)) and self._can_copy(name, value, hidden)
         }
+        """The arguments whose contents cannot be saved, and which are copied instead."""
         self._saved.sort(key=operator.attrgetter("size"))
         spent = 0
         self.each_play = [s.restore for s in self._saved if (spent := spent + 20 + s.size) < _QUICK]
@@ -81,13 +59,8 @@ class SavedArguments:
         if self._looks:
             self.each_play.append(self._look)
 
-    @property
-    def needs_copies(self) -> bool:
-        """Whether some arguments have contents that cannot be saved, and are copied instead."""
-        return bool(self._opaque)
-
-    def copies(self) -> dict[str, Any]:
-        return copy.deepcopy(self._opaque, dict(self._shared))
+    def copies(self) -> dict[str, object]:
+        return copy.deepcopy(self.opaque, dict(self._shared))
 
     def spoiled(self) -> bool:
         """Whether a watched object has changed. If so, from now on all are put back each play."""
@@ -113,23 +86,21 @@ class SavedArguments:
         """Save all that is inside `root`, and return the parts whose contents are hidden."""
         hidden, waiting = [], [root]
         while waiting:
-            thing = waiting.pop()
-            if type(thing) in ATOMS or id(thing) in self._seen:
+            value = waiting.pop()
+            if type(value) in ATOMS or id(value) in self._seen:
                 continue
-            self._seen.add(id(thing))
-            if isinstance(thing, _LEFT_ALONE) or is_result(type(thing)):
-                self._shared[id(thing)] = thing
-            elif isinstance(thing, MethodType | BuiltinMethodType):
-                waiting.append(thing.__self__)
-            else:
-                self._saved += _contents(thing)
-                waiting += [*members(thing), *attributes(thing).values()]
-                if not _is_transparent(thing):
-                    hidden.append(thing)
+            self._seen.add(id(value))
+            if isinstance(value, _LEFT_ALONE) or is_leaf(value) or state_holder(value):
+                self._shared[id(value)] = value
+                continue
+            own = saved_items(attributes(value)) if type(value).__dictoffset__ else None
+            self._saved += filter(None, (saved_items(value), own, *saved_slots(value)))
+            waiting += (part.value for part in parts("", value))
+            if not _is_transparent(value):
+                hidden.append(value)
         return hidden
 
-    def _copies(self, name: str, value: object, hidden: list[object]) -> bool:
-        """Whether an argument can be copied for each play."""
+    def _can_copy(self, name: str, value: object, hidden: list[object]) -> bool:
         if isinstance(value, Iterator) or GeneratorType in map(type, hidden):
             raise GameError(
                 f"{name} {'is' if isinstance(value, Iterator) else 'holds'} an iterator, which the "
@@ -142,18 +113,29 @@ class SavedArguments:
         return True
 
 
-def shuffled_globals(reach: Reach) -> Callable[[], None]:
+def _is_transparent(value: object) -> bool:
+    """Whether all that can change in an object is in its items and attributes."""
+    kind = type(value)
+    if isinstance(value, np.ndarray):
+        return not value.dtype.hasobject
+    if isinstance(value, _OPEN) or kind.__hash__ not in (None, object.__hash__):
+        return True
+    return not any(map(is_compiled, kind.__mro__[:-1])) or hasattr(value, "__wrapped__")
+
+
+def shuffled_globals(heap: Heap) -> Callable[[], None]:
     """A function that puts back the order of any global pack of cards that plays shuffle.
 
     Its order cannot bias a shuffle, but it would tie a block's counts to the blocks before it.
     """
-    found = reach.objects if "shuffle" in reach.names else []
+    found = heap.objects.values() if "shuffle" in heap.names else ()
     lists = [(x, x.copy()) for x in found if type(x) is list]
     arrays = [(x, x.copy()) for x in found if type(x) is np.ndarray and x.dtype.kind in "biufSU"]
 
     def unshuffle() -> None:
         for now, before in lists:
-            if not _same(now, before) and sorted(map(id, now)) == sorted(map(id, before)):
+            moved = any(map(operator.is_not, now, before))
+            if moved and sorted(map(id, now)) == sorted(map(id, before)):
                 now[:] = before
         for values, first in arrays:
             moved = values.tobytes() != first.tobytes()
@@ -161,67 +143,3 @@ def shuffled_globals(reach: Reach) -> Callable[[], None]:
                 values[...] = first
 
     return unshuffle
-
-
-def _is_transparent(thing: Any) -> bool:
-    """Whether `_contents` sees all that can change in an object."""
-    kind: Any = type(thing)
-    if isinstance(thing, np.ndarray):
-        return not thing.dtype.hasobject
-    if isinstance(thing, bytearray | array.array) or kind.__hash__ not in (None, object.__hash__):
-        return True
-    compiled = [base for base in kind.__mro__ if base.__flags__ & _IMMUTABLE_TYPE]
-    return isinstance(thing, _OPEN) or compiled == [object] or hasattr(thing, "__wrapped__")
-
-
-def _contents(thing: Any) -> Iterator[_Saved]:
-    if isinstance(thing, list | bytearray | array.array):
-        items: Any = thing[:]
-        same = _same if isinstance(thing, list) else operator.eq
-        put = functools.partial(operator.setitem, thing, slice(None), items)
-        yield _Saved(len(items), put, lambda: same(thing, items))
-    elif isinstance(thing, dict):
-        yield _saved_dict(thing)
-    elif isinstance(thing, set | deque):
-        items, fill = list(thing), thing.update if isinstance(thing, set) else thing.extend
-        holds = (lambda: thing == set(items)) if isinstance(thing, set) else None
-        refill = functools.partial(_refill, thing, fill, items)
-        yield _Saved(2 * len(items), refill, holds or (lambda: _same(thing, items)))
-    elif isinstance(thing, np.ndarray) and thing.flags.writeable:
-        items = thing.copy()
-        put = functools.partial(np.copyto, thing, items)
-        yield _Saved(50 + thing.size // 8, put, lambda: thing.tobytes() == items.tobytes())
-    with suppress(AttributeError):
-        yield _saved_dict(object.__getattribute__(thing, "__dict__"))
-    if slots(thing):
-        before = attributes(thing)
-        put = functools.partial(_reset_slots, thing, before)
-        yield _Saved(20 * len(before), put, lambda: _same_items(attributes(thing), before))
-
-
-def _saved_dict(mapping: dict[Any, Any]) -> _Saved:
-    before = dict(mapping)
-    refill = functools.partial(_refill, mapping, mapping.update, before)
-    return _Saved(2 * len(before), refill, lambda: _same_items(mapping, before))
-
-
-def _refill(holder: Any, fill: Callable[[Any], object], items: object) -> None:
-    holder.clear()
-    fill(items)
-
-
-def _reset_slots(thing: object, before: dict[str, Any]) -> None:
-    for name, slot in slots(thing):
-        if name in before:
-            slot.__set__(thing, before[name])
-        else:
-            with suppress(AttributeError):
-                slot.__delete__(thing)
-
-
-def _same(now: Any, before: Any) -> bool:
-    return len(now) == len(before) and all(map(operator.is_, now, before))
-
-
-def _same_items(now: dict[Any, Any], before: dict[Any, Any]) -> bool:
-    return _same(now, before) and _same(now.values(), before.values())

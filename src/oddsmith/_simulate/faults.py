@@ -2,46 +2,45 @@
 
 import linecache
 import operator
-import os
 import reprlib
 import traceback
 from collections.abc import Hashable
 from types import FrameType, ModuleType
-from typing import Any
 
 import numpy as np
 
 from oddsmith._errors import GameError, LimitError, OddsmithError
-from oddsmith._simulate.library import is_users_file
+from oddsmith._host.user_code import UserCode, is_oddsmiths
 
-_HERE = os.path.dirname(__file__)
 _MOST_FRAMES = 6
 _MOST_VARIABLES = 12
 _PLAIN = frozenset({int, bool, str, bytes, type(None)})
 
 
-def failed(error: BaseException, play: int, seed: int) -> GameError:
+def failed(error: BaseException, play: int, seed: int, user_code: UserCode) -> GameError:
     """The error for an exception in the rules, or for a draw that was refused."""
     if isinstance(error, OddsmithError):
         cause = str(error)
     else:
         cause = f"The rules raised {traceback.format_exception_only(error)[-1].strip()}"
-    return GameError(f"{cause}\nIn play {play:,} with seed {seed}{_whereabouts(error)}")
+    return GameError(f"{cause}\nIn play {play:,} with seed {seed}{_whereabouts(error, user_code)}")
 
 
-def endless(error: BaseException, play: int, seed: int, seconds: float) -> LimitError:
+def endless(
+    error: BaseException, play: int, seed: int, seconds: float, user_code: UserCode
+) -> LimitError:
     """The error for a play that was stopped."""
     return LimitError(
         f"A play had not ended after {seconds:g} s. Leaving it out would bias the results, so "
         "there are none. Make every play end, or raise the limit with max_seconds "
-        f"(--max-seconds).\nIn play {play:,} with seed {seed}{_whereabouts(error)}"
+        f"(--max-seconds).\nIn play {play:,} with seed {seed}{_whereabouts(error, user_code)}"
     )
 
 
-def _whereabouts(error: BaseException) -> str:
+def _whereabouts(error: BaseException, user_code: UserCode) -> str:
     calls = list(traceback.walk_tb(error.__traceback__))
-    calls = [call for call in calls if not call[0].f_code.co_filename.startswith(_HERE)]
-    calls = [call for call in calls if is_users_file(call[0].f_code.co_filename)] or calls
+    calls = [call for call in calls if not is_oddsmiths(call[0].f_code.co_filename)]
+    calls = [call for call in calls if user_code.owns(call[0].f_code.co_filename)] or calls
     # A recursion shows as its deepest call.
     calls = list({(frame.f_code, line): (frame, line) for frame, line in calls}.values())
     lines = ["  ..."] if len(calls) > _MOST_FRAMES else []
@@ -73,7 +72,7 @@ def _brief(value: object) -> str:
         return f"<{type(value).__name__}>"
 
 
-def plain_counts(counts: dict[Any, int]) -> dict[Hashable, int]:
+def plain_counts(counts: dict[Hashable, int]) -> dict[Hashable, int]:
     """Counts with NumPy's scalars as Python's. Refuses outcomes that cannot be counted."""
     kinds = set(map(type, counts))
     if kinds <= _PLAIN or (kinds <= _PLAIN | {float} and all(map(operator.eq, counts, counts))):
@@ -92,7 +91,7 @@ def uncountable(outcome: object) -> GameError:
     )
 
 
-def _plain(outcome: Any) -> Any:
+def _plain(outcome: Hashable) -> Hashable:
     if type(outcome) in _PLAIN:
         return outcome
     if isinstance(outcome, np.generic):
@@ -103,7 +102,6 @@ def _plain(outcome: Any) -> Any:
             return type(outcome)(parts)
         return outcome._make(parts) if hasattr(outcome, "_make") else outcome
     # Each of these would be an outcome of its own, equal to no other play's.
-    kind: Any = type(outcome)
-    if outcome != outcome or kind.__hash__ is object.__hash__:
+    if outcome != outcome or type(outcome).__hash__ is object.__hash__:
         raise uncountable(outcome)
     return outcome

@@ -11,7 +11,6 @@ import operator
 from collections.abc import Hashable
 from fractions import Fraction
 from itertools import compress
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +28,7 @@ _NUMBERS = (float, int, Fraction)
 class Histogram:
     def __init__(self) -> None:
         self.runs = 0
-        self._counts: dict[Any, int] = {}
+        self._counts: dict[Hashable, int] = {}
         self._room = MOST_EXACT
         self._groups: _Groups | None = None
 
@@ -73,11 +72,11 @@ class _Groups:
     def __init__(self) -> None:
         self.total = self.squares = Fraction(0)
         self._dropped_bits = 0
-        self._firsts: NDArray[Any] = np.empty(0, object)
+        self._firsts: NDArray[np.object_] = np.empty(0, object)
         self._values: NDArray[np.float64] = np.empty(0)
         self._counts: NDArray[np.int64] = np.empty(0, np.int64)
 
-    def add(self, outcomes: list[Any], counts: list[int]) -> None:
+    def add(self, outcomes: list[Hashable], counts: list[int]) -> None:
         new_values, new_counts = np.array(outcomes, float) + 0.0, np.array(counts, np.int64)
         self._sum(new_values, new_counts)
         values = np.concatenate([self._values, new_values])
@@ -96,7 +95,7 @@ class _Groups:
         self._firsts = np.concatenate([self._firsts, np.array(outcomes, object)])[kept]
         self._values, self._counts = values[kept], totals[kept]
 
-    def in_order(self) -> list[tuple[Any, int]]:
+    def in_order(self) -> list[tuple[Hashable, int]]:
         order = np.argsort(self._values)
         return list(zip(self._firsts[order].tolist(), self._counts[order].tolist()))
 

@@ -4,15 +4,19 @@ import multiprocessing.resource_tracker
 import os
 import secrets
 import signal
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import cast
 
 from oddsmith._errors import GameError, OddsmithError
-from oddsmith._simulate.samplers import TURN, Counts, Sampler
+from oddsmith._host.undo import LOCK
+from oddsmith._simulate.child import call_in_child
+from oddsmith._simulate.samplers import Counts, Sampler
 from oddsmith._simulate.serialise import deserialise, deserialise_reply, serialise, serialise_reply
 
 _BYTES_A_SECOND = 5e6
@@ -31,7 +35,8 @@ _replicas: dict[str, "_Replica"] = {}
 class Batch:
     start: int
     stop: int
-    counts: Any
+    counts: Counts | bytes
+    """As bytes on their way back from another process."""
     seconds: float
 
     @property
@@ -61,10 +66,9 @@ class WorkerPool:
         return self._executor.submit(play_batch, self._token, self._payload, start, stop)
 
     def counts(self, batch: Batch) -> Counts:
-        counts: Counts = batch.counts
         if isinstance(batch.counts, bytes):
-            counts = deserialise_reply(batch.counts, self._classes)
-        return counts
+            return cast(Counts, deserialise_reply(batch.counts, self._classes))
+        return batch.counts
 
     def close(self) -> None:
         _originals.pop((os.getpid(), self._token), None)
@@ -72,7 +76,7 @@ class WorkerPool:
 
 def _serialised(sampler: Sampler) -> tuple[bytes, list[type]]:
     try:
-        with TURN:
+        with LOCK:
             return serialise(sampler)
     except Exception as error:
         raise GameError(
@@ -87,11 +91,12 @@ def play_batch(token: str, payload: bytes, start: int, stop: int) -> Batch:
         return play(sampler, start, stop)
     if not payload:  # The simulation is over, and nobody is waiting.
         return Batch(start, stop, {}, 0)
-    with TURN:
-        if token not in _replicas:
-            _replicas.clear()
-            _replicas[token] = _Replica(payload)
-        return _replicas[token].play(start, stop)
+    if threading.current_thread() is not threading.main_thread():
+        return call_in_child(partial(play_batch, token, payload, start, stop))
+    if token not in _replicas:
+        _replicas.clear()
+        _replicas[token] = _Replica(payload)
+    return _replicas[token].play(start, stop)
 
 
 class _Replica:

@@ -9,31 +9,39 @@ import functools
 import hashlib
 import operator
 import sys
-import threading
+import time
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from inspect import CO_VARKEYWORDS
 from itertools import repeat
 from types import FunctionType
-from typing import Any, Protocol
+from typing import Protocol
 
 from oddsmith._errors import OddsmithError
+from oddsmith._host.heap import Heap, Reference
+from oddsmith._host.muting import muted
+from oddsmith._host.reseeding import borrowed
+from oddsmith._host.undo import LOCK
+from oddsmith._host.user_code import UserCode
+from oddsmith._host.watchdog import Stalled, Watchdog
 from oddsmith._rules.chance import Game, Strategy
 from oddsmith._rules.signature import Call
 from oddsmith._simulate import faults
 from oddsmith._simulate.arguments import SavedArguments, shuffled_globals
 from oddsmith._simulate.chance import Discarded, RandomChance
-from oddsmith._simulate.generators import Generators
-from oddsmith._simulate.reach import Reach
-from oddsmith._simulate.silence import silenced
-from oddsmith._simulate.watchdog import Overdue, watched
+from oddsmith._simulate.seeds import Seeds
 
 Counts = dict[Hashable, int]
 
-TURN = threading.RLock()
-"""Held while rules are played or copied. Threads share the global generators, so they take turns;
-under Python's own lock they would gain nothing by playing at once."""
+
+class Kernel(Protocol):
+    """A compiled simulator, whose blocks all have one size."""
+
+    @property
+    def block(self) -> int: ...
+
+    def __call__(self, seed: int, stream: int, runs: int) -> Mapping[Hashable, int]: ...
 
 
 class Sampler(Protocol):
@@ -55,12 +63,12 @@ def boundary(sampler: Sampler, play: int) -> int:
 
 @dataclass(frozen=True)
 class KernelSampler:
-    kernel: Any
+    kernel: Kernel
     seed: int
     most = 2**40
 
     def block(self, play: int) -> int:
-        return int(self.kernel.block)
+        return self.kernel.block
 
     def __call__(self, start: int, stop: int) -> Counts:
         seed, size = self.seed, self.block(start)
@@ -87,30 +95,35 @@ class RulesSampler:
         return 1 << min(max(play.bit_length() - 5, 0), 12)
 
     def __call__(self, start: int, stop: int) -> Counts:
-        with TURN, silenced():
-            return faults.plain_counts(self._table.play(start, stop))
+        # Threads share the global generators, so they take turns. Under Python's own lock they
+        # would gain nothing by playing at once.
+        with LOCK, muted("stderr", "stdin"):
+            return faults.plain_counts(self._loop.play(start, stop))
 
     @functools.cached_property
-    def _table(self) -> "_Table":
-        return _Table(self)
+    def _loop(self) -> "_PlayLoop":
+        return _PlayLoop(self)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return RulesSampler, (self.call, self.strategy, self.seed, self.max_seconds)
 
 
-class _Table:
+class _PlayLoop:
     """A game set up for play in this process."""
 
     def __init__(self, sampler: RulesSampler) -> None:
         call = sampler.call
-        reach = Reach(call.game, call.params, sampler.strategy)
+        self._user_code = UserCode(call.game)
+        self._heap = Heap(self._user_code, as_pickled=True)
+        self._heap.walk(
+            *(Reference("", root) for root in (call.game, call.params, sampler.strategy))
+        )
         self._sampler = sampler
         self._rng = RandomChance(0, sampler.strategy)
-        self._generators = Generators(reach, self._rng)
+        self._seeds = Seeds(sampler.seed, self._user_code)
         self._arguments = SavedArguments(call.game, call.filled)
         self._game = _with_params(call, self._arguments)
-        self._unshuffle = shuffled_globals(reach)
-        self._late: list[None] = []
+        self._unshuffle = shuffled_globals(self._heap)
         self._left: Iterator[None] | None = None
         """One item for each play of the block that has yet to start."""
 
@@ -137,47 +150,51 @@ class _Table:
 
     def _batch(self, start: int, stop: int) -> Counts:
         counts: Counter[Hashable] = Counter()
-        watchdog = watched(self._position, self._sampler.max_seconds, self._late)
+        watchdog = Watchdog(
+            self._position, self._sampler.max_seconds, clock=time.monotonic, any_thread=True
+        )
         try:
-            with self._generators.borrowed(), watchdog:
+            with borrowed(self._heap, self._seeds), watchdog:
                 while start < stop:
                     size = min(self._sampler.block(start), stop - start)
-                    outcomes = self._block(start, size)
+                    outcomes = self._block(start, size, watchdog.alarms)
                     try:
                         counts.update(outcomes)
                     except TypeError:
                         raise faults.uncountable(next(filter(_unhashable, outcomes))) from None
                     start += size
-        except Overdue as error:  # The play ended just as it was being stopped.
+        except Stalled as error:  # The play ended just as it was being stopped.
             raise self._endless(error, start + 1) from None
         return dict(counts)
 
-    def _block(self, start: int, size: int) -> list[Any]:
+    def _block(self, start: int, size: int, late: list[None]) -> list[Hashable]:
         seed, plays = self._sampler.seed, repeat(None, size)
-        self._generators.start(seed, start)
-        for signals in (self._late, self._rng._discards, self._rng._refusals):
+        self._seeds.start(start, self._rng)
+        for signals in (self._rng._discards, self._rng._refusals):
             signals.clear()
         try:
-            return self._outcomes(plays)
+            return self._outcomes(plays, late)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
             number = start + size - operator.length_hint(plays)
-            if self._late:
+            if late:
                 raise self._endless(error, number) from None
-            raise faults.failed(error, number, seed) from error
+            raise faults.failed(error, number, seed, self._user_code) from error
         finally:
             self._unshuffle()
 
     def _endless(self, error: BaseException, number: int) -> Exception:
-        return faults.endless(error, number, self._sampler.seed, self._sampler.max_seconds)
+        return faults.endless(
+            error, number, self._sampler.seed, self._sampler.max_seconds, self._user_code
+        )
 
     def _position(self) -> object:
         left = self._left
         return None if left is None else (left, operator.length_hint(left))
 
-    def _outcomes(self, plays: Iterator[None]) -> list[Any]:
-        play, rng, takes_rng, late = self._game, self._rng, self._sampler.call.takes_rng, self._late
+    def _outcomes(self, plays: Iterator[None], late: list[None]) -> list[Hashable]:
+        play, rng, takes_rng = self._game, self._rng, self._sampler.call.takes_rng
         discards, refusals, restores = rng._discards, rng._refusals, self._arguments.each_play
         outcomes = []
         self._left = plays
@@ -194,7 +211,7 @@ class _Table:
                 if not (discards or refusals or late):
                     outcomes.append(outcome)
                 elif refusals or late:
-                    raise refusals[0] if refusals else Overdue
+                    raise refusals[0] if refusals else Stalled
                 else:
                     discards.clear()
         finally:
@@ -205,7 +222,7 @@ class _Table:
 def _with_params(call: Call, arguments: SavedArguments) -> Game:
     """The game as a function of `rng` alone, or of nothing if it takes none."""
     game, params = call.game, call.params
-    if arguments.needs_copies:
+    if arguments.opaque:
         return lambda *rng: game(*rng, **params | arguments.copies())
     if not params:
         return game

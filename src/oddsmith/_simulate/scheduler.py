@@ -1,9 +1,10 @@
-"""Sharing out the plays: here while the run is short, otherwise on every core or an executor."""
+"""Schedules the plays: here while the run is short, otherwise on every core or an executor."""
 
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
+from typing import cast
 
 from oddsmith._errors import GameError, OddsmithError
 from oddsmith._simulate.pool import Batch, WorkerPool, cores, play, processes, size_of
@@ -31,7 +32,7 @@ class Scheduler(ExitStack):
         self._obstacle = ""
         self._shared = False
         self._next = 0
-        self._latest = Batch(0, 0, None, 0)
+        self._latest = Batch(0, 0, {}, 0)
         self._spent = 0.0
 
     @property
@@ -54,8 +55,7 @@ class Scheduler(ExitStack):
             if pool := self._ready(stop):
                 yield from self._share(pool, stop)
             else:
-                batch = play(self._sampler, self._next, self._end(self._next, stop))
-                yield self._note(batch), batch.counts
+                yield self._play_here(self._next, self._end(self._next, stop))
 
     def _ready(self, stop: int) -> WorkerPool | None:
         """The pool, once one is worth having and can start. Until then this thread plays."""
@@ -123,9 +123,9 @@ class Scheduler(ExitStack):
                         raise
                     # Played here, the fault comes with its source lines and its cause. If it does
                     # not come at all, it was the copy's, as when rules read a global by `eval`.
-                    batch = play(self._sampler, start, end)
+                    played = self._play_here(start, end)
                     self._do_without(error)
-                    yield self._note(batch), batch.counts
+                    yield played
                     return
                 pending.popleft()
                 self._shared = True
@@ -143,6 +143,10 @@ class Scheduler(ExitStack):
         if pool:  # Shorter towards the end, so that the workers finish together.
             plays = min(plays, max((stop - start) // (2 * pool.size), plays // 8))
         return min(stop, boundary(self._sampler, start + max(plays, 1)))
+
+    def _play_here(self, start: int, stop: int) -> tuple[int, Counts]:
+        batch = play(self._sampler, start, stop)
+        return self._note(batch), cast(Counts, batch.counts)
 
     def _note(self, batch: Batch) -> int:
         self._latest, self._next = batch, batch.stop

@@ -10,6 +10,7 @@ import marshal
 import pickle
 import random
 import sys
+from collections.abc import Callable
 from operator import attrgetter
 from types import CodeType, ModuleType
 from typing import Any
@@ -17,10 +18,9 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from oddsmith._simulate.generators import GLOBAL, GLOBAL_NUMPY
-from oddsmith._simulate.library import is_users_module
-
-_CACHED_FUNCTION = type(functools.cache(len))
+from oddsmith._host.generators import GLOBAL, GLOBAL_NUMPY
+from oddsmith._host.heap import CACHED_FUNCTION
+from oddsmith._host.user_code import is_local_module
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -28,20 +28,20 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(file)
         self.classes: dict[int, type] = {}
 
-    def reducer_override(self, obj: Any) -> Any:
+    def reducer_override(self, obj: object) -> object:
         if obj is GLOBAL:
             return getattr, (random, "_inst")
         if obj is GLOBAL_NUMPY:
             return attrgetter("mtrand._rand"), (np.random,)
         if type(obj) is CodeType:  # cloudpickle would drop the file name, which errors need.
             return marshal.loads, (marshal.dumps(obj),)
-        if issubclass(type(obj), ModuleType) and is_users_module(obj):
+        if issubclass(type(obj), ModuleType) and is_local_module(obj):
             # The contents follow the module, so that two modules may import each other.
             kept = {k: v for k, v in vars(obj).items() if not _belongs_to_process(k, v)}
-            return _empty_module, (obj.__name__,), kept
-        if type(obj) is _CACHED_FUNCTION and _is_users(obj):
-            return _cached, (obj.__wrapped__, obj.cache_parameters())
-        if issubclass(type(obj), type) and _is_users(obj):
+            return _empty_module, (vars(obj)["__name__"],), kept
+        if type(obj) is CACHED_FUNCTION and _is_users(obj):
+            return _cached, (obj.__wrapped__, *obj.cache_parameters().values())
+        if issubclass(type(obj), type) and isinstance(obj, type) and _is_users(obj):
             self.classes[id(obj)] = obj
         return super().reducer_override(obj)
 
@@ -52,7 +52,7 @@ def serialise(thing: object) -> tuple[bytes, list[type]]:
     modules = [
         module
         for name, module in list(sys.modules.items())
-        if is_users_module(module) and module.__name__ == name and name not in registered
+        if is_local_module(module) and module.__name__ == name and name not in registered
     ]
     file = io.BytesIO()
     pickler = _Pickler(file)
@@ -99,9 +99,9 @@ def deserialise_reply(reply: bytes, classes: list[type]) -> Any:
     return Unpickler(io.BytesIO(reply)).load()
 
 
-def _is_users(thing: Any) -> bool:
+def _is_users(thing: object) -> bool:
     module = sys.modules.get(thing.__module__)
-    return module is None or is_users_module(module)
+    return module is None or is_local_module(module)
 
 
 def _belongs_to_process(name: str, value: object) -> bool:
@@ -112,5 +112,5 @@ def _empty_module(name: str) -> ModuleType:
     return ModuleType(name)
 
 
-def _cached(function: Any, parameters: dict[str, Any]) -> Any:
-    return functools.lru_cache(**parameters)(function)
+def _cached(function: Callable[..., object], maxsize: int | None, typed: bool) -> object:
+    return functools.lru_cache(maxsize, typed)(function)

@@ -4,6 +4,7 @@ Each makes the real draw first. That checks the arguments, and gives the shape t
 values then fill.
 """
 
+import _random
 import copy
 import math
 import random
@@ -29,13 +30,19 @@ class Undecided(GameError):
     """The game has decisions, and no strategy was given."""
 
 
+class _Unnoted(RandomChance):
+    """Its own basic draws keep it from being intercepted."""
+
+    random, getrandbits = _random.Random.random, _random.Random.getrandbits
+
+
 class NotedChance(random.Random):
     """Stands in for `rng`, the `random` module and any `random.Random`."""
 
     def __init__(self, draws: Draws, seed: int, strategy: Strategy | None) -> None:
         self._draws = draws
         self._strategy = strategy
-        self.real = RandomChance(seed, strategy)
+        self.real = _Unnoted(seed, strategy)
 
     def seed(self, *args: Any, **kwargs: Any) -> None:
         """Ignored, as it is when a game is solved or simulated."""
@@ -140,26 +147,11 @@ class NotedDeck(Listed):
 
 
 class NotedNumpy:
-    """Stands in for `numpy.random`, a RandomState or a Generator, as `real` is."""
+    """Takes the draws of a RandomState or a Generator, as `real` is."""
 
     def __init__(self, draws: Draws, real: Any) -> None:
         self._draws = draws
         self._real = real
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        return type(self._real)
-
-    def __getattribute__(self, name: str) -> Any:
-        if not name.startswith("_"):
-            getattr(self._real, name)  # Only what the real kind of generator has.
-        return super().__getattribute__(name)
-
-    def __deepcopy__(self, memo: object) -> "NotedNumpy":
-        return self
-
-    def seed(self, *args: Any, **kwargs: Any) -> None:
-        """Ignored, as it is when a game is solved or simulated."""
 
     def _fill(self, drawn: Any, take: Callable[..., Any], *parameters: Any) -> Any:
         """`drawn` with `take(item, its parameters)` for each item."""

@@ -1,30 +1,26 @@
 """Playing once, and setting out what happened as rows."""
 
-import inspect
-import os
-import pickle
-import random
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from typing import NoReturn
 
-import numpy as np
+from numpy.random import PCG64, Generator, RandomState
 
 from oddsmith._errors import GameError, OddsmithError, UnsupportedError
-from oddsmith._rules.chance import Game, Strategy
+from oddsmith._host.heap import Heap, Reference
+from oddsmith._host.held import HeldGenerators
+from oddsmith._host.interception import drawing_from, intercepting
+from oddsmith._host.muting import muted
+from oddsmith._host.undo import LOCK, Undo, reversible
+from oddsmith._host.user_code import UserCode
+from oddsmith._rules.chance import Strategy
 from oddsmith._rules.signature import Call
 from oddsmith._simulate.arguments import SavedArguments
 from oddsmith._simulate.chance import Discarded
-from oddsmith._simulate.generators import GLOBAL_NUMPY
-from oddsmith._simulate.library import is_users_file
-from oddsmith._simulate.reach import Reach
-from oddsmith._simulate.silence import silenced
-from oddsmith._trace.chance import NotedChance
+from oddsmith._trace.chance import NotedChance, NotedNumpy
 from oddsmith._trace.draws import Draws, RanOut, Stop
-from oddsmith._trace.routing import Router
 from oddsmith._trace.values import snapshot
 from oddsmith._trace.watching import Moment, Watcher
 
@@ -36,16 +32,16 @@ class Row:
     number: int | None
     """Which pass of its loop this is, from 1."""
     line: int
-    draws: Sequence[Any]
-    decisions: Sequence[Any]
-    variables: dict[str, Any]
+    draws: Sequence[object]
+    decisions: Sequence[object]
+    variables: dict[str, object]
 
 
 @dataclass(frozen=True)
 class Play:
     rows: Sequence[Row]
-    draws: Sequence[Any]
-    result: Any
+    draws: Sequence[object]
+    result: object
     discarded: bool
     """Whether a condition of `given` failed, which leaves no result."""
     unfinished: str | None
@@ -58,27 +54,34 @@ def play_once(
     call: Call, *, seed: int, script: Sequence[str] | None, strategy: Strategy | None
 ) -> Play:
     """Play on the random numbers of `seed`, or on the values in `script`, as they print."""
-    in_rules = _rules_of(call.game)
+    user_code = UserCode(call.game)
+    heap = Heap(user_code, as_pickled=True)
+
+    def in_rules(filename: str) -> bool:
+        return user_code.owns(filename) and not filename.startswith("<")
+
     draws = Draws(script, in_rules)
-    rng = NotedChance(draws, seed, None if strategy is None else _unwatched(strategy))
-    watcher, reach = Watcher(draws, in_rules), Reach(call.game, call.params, strategy)
-    fresh, before, tracer = SavedArguments(call.game, call.filled), _states(reach), sys.gettrace()
-    result = failure = None
-    with Router(rng, draws, seed).routed(reach), silenced():
-        sys.settrace(watcher)
-        try:
-            result = call.game(*[rng] * call.takes_rng, **call.params)
-        except (Stop, Discarded):
-            pass
-        except (Exception, SystemExit) as error:
-            failure = error
-        finally:
-            sys.settrace(tracer)
-    result = snapshot(result)
-    fresh.restore()
+    watcher, result, failure = Watcher(draws, in_rules), None, None
+    with LOCK, drawing_from(None):
+        heap.walk(*(Reference("", root) for root in (call.game, call.params, strategy)))
+        arguments = SavedArguments(call.game, call.filled)
+        with HeldGenerators(heap) as held, intercepting(), muted("stderr", "stdin"):
+            held.take_over()
+            source = _Recorder(draws, seed, None if strategy is None else _unwatched(strategy))
+            rng = source.python
+            try:
+                with drawing_from(source, lenient=True), _traced(watcher):
+                    result = call.game(*[rng] * call.takes_rng, **call.params)
+            except (Stop, Discarded):
+                pass
+            except (Exception, SystemExit) as error:
+                failure = error
+            moved = held.generator_moved()
+        result = snapshot(result)
+        arguments.restore()
     if refused := failure or next(iter(rng.real._refusals), None):
         draws.error = draws.error or _failed(refused, in_rules)
-    if _states(reach) != before:
+    if moved:
         draws.error = UnsupportedError(
             "The game draws in a way that trace cannot follow. Call the generator by name, as in "
             "random.randint(1, 6)."
@@ -94,37 +97,37 @@ def play_once(
     return Play(rows, draws.made, result, bool(rng.real._discards), None, draws.error)
 
 
-def _rules_of(game: Game) -> Callable[[str], bool]:
-    """Whether a file is part of the rules: the user's own, or beside the game's."""
-    code = getattr(inspect.unwrap(getattr(game, "func", game)), "__code__", None)
-    folder = os.path.dirname(code.co_filename) if code else None
-    return cache(
-        lambda filename: (
-            not filename.startswith("<")
-            and (is_users_file(filename) or os.path.dirname(filename) == folder)
-        )
-    )
+class _Recorder:
+    """The source of a traced play's draws."""
+
+    def __init__(self, draws: Draws, seed: int, strategy: Strategy | None) -> None:
+        self._draws = draws
+        self.python = NotedChance(draws, seed, strategy)
+        bits = PCG64(abs(seed))
+        self.numpy_generator = NotedNumpy(draws, Generator(bits))
+        self.numpy_legacy = NotedNumpy(draws, RandomState(bits))
+
+    def seeded(self, private: bool) -> None:
+        """Seeds are ignored, as they are when a game is solved or simulated."""
+
+    def unanswerable(self, what: str) -> NoReturn:
+        self._draws.stop(UnsupportedError(f"The game uses {what}, which trace cannot follow."))
+
+
+@reversible
+def _traced(undo: Undo, watcher: Watcher | None) -> None:
+    undo.later(sys.settrace, sys.gettrace())
+    sys.settrace(watcher)
 
 
 def _unwatched(strategy: Strategy) -> Strategy:
     """`strategy`, with its own loops and variables left out of the trace."""
 
-    def decide(player: int, sees: Any, options: tuple[Any, ...]) -> Any:
-        watcher = sys.gettrace()
-        sys.settrace(None)
-        try:
+    def decide(player: int, sees: Hashable, options: tuple[object, ...]) -> object:
+        with _traced(None):
             return strategy(player, sees, options)
-        finally:
-            sys.settrace(watcher)
 
     return decide
-
-
-def _states(reach: Reach) -> object:
-    """The states of the real generators, which change only if a draw gets past the stand-ins."""
-    kinds = (np.random.Generator, np.random.RandomState)
-    own = [found for found in reach.objects if issubclass(type(found), kinds)]
-    return random.getstate(), pickle.dumps([GLOBAL_NUMPY, *own])
 
 
 def _failed(error: BaseException, in_rules: Callable[[str], bool]) -> GameError:
@@ -139,7 +142,7 @@ def _rows(moments: Sequence[Moment], draws: Draws) -> Iterator[Row]:
     """A row for each pass of the outermost function that loops, and of any loop that draws."""
     outermost = min((it.run.depth for it in moments if it.run and it.number), default=0)
     made = decided = 0
-    shown: dict[str, Any] | None = None
+    shown: dict[str, object] | None = None
     for at, moment in enumerate(moments):
         run = moment.run
         if run is not None and not (run.passes and (run.depth == outermost or run.drew)):

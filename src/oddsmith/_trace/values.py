@@ -2,11 +2,10 @@
 
 import dataclasses
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from fractions import Fraction
 from itertools import count, islice
-from typing import Any
 
 import numpy as np
 
@@ -23,19 +22,19 @@ class Text(str):
         return str(self)
 
 
-class Members(list[Any]):
+class Members(list[object]):
     """A set's members, in an order that does not change from run to run."""
 
     def __repr__(self) -> str:
         return "{" + super().__repr__()[1:-1] + "}"
 
 
-def snapshot(value: Any, _taken: Iterator[int] | None = None, _depth: int = 0) -> Any:
+def snapshot(value: object, _taken: Iterator[int] | None = None, _depth: int = 0) -> object:
     """`value` as numbers, strings, lists, tuples and dicts that nothing else refers to."""
     taken = _taken or count()
 
-    def each(items: Any) -> list[Any]:
-        copies: list[Any] = []
+    def each(items: Iterable[object]) -> list[object]:
+        copies: list[object] = []
         for item in items:
             if next(taken) >= MAX_ITEMS or _depth >= _MAX_DEPTH:
                 return [*copies, Text("...")]
@@ -60,8 +59,8 @@ def snapshot(value: Any, _taken: Iterator[int] | None = None, _depth: int = 0) -
         return tuple(each(value))
     if isinstance(value, set | frozenset):
         members = each(value)
-        numbers = all(isinstance(member, int | float) for member in members)
-        return Members(sorted(members, key=None if numbers else repr))
+        numbers = [member for member in members if isinstance(member, int | float)]
+        return Members(sorted(numbers) if numbers == members else sorted(members, key=repr))
     if isinstance(value, np.ndarray) and not value.ndim:
         return snapshot(value.item())
     if isinstance(value, list | deque | np.ndarray):
@@ -76,7 +75,7 @@ def snapshot(value: Any, _taken: Iterator[int] | None = None, _depth: int = 0) -
         return Text(f"<{type(value).__name__}>")
 
 
-def attributes(value: Any) -> dict[str, Any] | None:
+def attributes(value: object) -> dict[str, object] | None:
     """The attributes of an object that has no way of its own to print itself."""
     kind = type(value)
     if _defines(value, "__str__") or callable(value):
@@ -90,7 +89,7 @@ def _defines(value: object, method: str) -> bool:
     return getattr(type(value), method) is not getattr(object, method)
 
 
-def printed(copy: Any) -> str:
+def printed(copy: object) -> str:
     """A snapshot as it prints, and as `--draws` takes it."""
     word = (
         isinstance(copy, str) and copy and not any(c in ",'\"()[]{}" or c.isspace() for c in copy)

@@ -8,20 +8,21 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from types import CodeType, FrameType, ModuleType
-from typing import Any
 
 from oddsmith._errors import LimitError
+from oddsmith._host.numpy_stand_ins import StandIn
 from oddsmith._rules.source import remembered
 from oddsmith._rules.symbols import Pool
 from oddsmith._scripts.syntax import in_scope
-from oddsmith._trace.chance import NotedNumpy
 from oddsmith._trace.draws import Draws, Stop
 from oddsmith._trace.values import attributes, snapshot
 
 MAX_PASSES = 10_000
 MAX_LINES = 3_000_000
 
-_NOT_STATE = (ModuleType, Pool, random.Random, NotedNumpy, Iterator)
+Tracer = Callable[[FrameType, str, object], "Tracer | None"]
+
+_NOT_STATE = (ModuleType, Pool, random.Random, StandIn, Iterator)
 _ADVICE = "It may never end, or it may hold many trials: trace one of those with --once."
 
 
@@ -55,7 +56,7 @@ class Moment:
     line: int
     draws: int
     decisions: int
-    variables: dict[str, Any]
+    variables: dict[str, object]
 
 
 @dataclass
@@ -71,13 +72,13 @@ class Watcher:
     def __post_init__(self) -> None:
         self._loops = cache(_loops)
 
-    def __call__(self, frame: FrameType, event: str, arg: object) -> Any:
+    def __call__(self, frame: FrameType, event: str, arg: object) -> Tracer | None:
         if not self.in_rules(frame.f_code.co_filename):
             return None
         loops, runs = self._loops(frame.f_code), list[Run]()
         depth = self.depth = self.depth + 1
 
-        def follow(frame: FrameType, event: str, arg: object) -> Any:
+        def follow(frame: FrameType, event: str, arg: object) -> Tracer | None:
             if event == "line":
                 self._line(frame, loops, runs, depth)
             elif event == "return":
@@ -151,7 +152,7 @@ class Watcher:
             self.moments.append(moment)
 
 
-def _variables(frame: FrameType) -> Iterator[tuple[str, Any]]:
+def _variables(frame: FrameType) -> Iterator[tuple[str, object]]:
     for name, value in frame.f_locals.items():
         if name.isidentifier() and not name.startswith("_") and _is_state(value):
             if fields := attributes(value):
