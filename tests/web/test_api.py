@@ -13,7 +13,7 @@ from web.players import Visitor, record, rigged, serving
 from oddsmith._web import game as game_module
 from oddsmith._web import store as store_module
 from oddsmith._web.app import create_app
-from oddsmith._web.game import deal
+from oddsmith._web.game import Game, deal
 from oddsmith._web.words import POOLS
 
 
@@ -55,6 +55,19 @@ def test_no_face_is_sent_before_its_flip_or_after_it_turns_back(visitor, store):
     assert faces(visitor.read(f"games/{game}")) == set()
     assert refusal(visitor.get(f"/api/games/{game}/review")) == (409, "no_review")
     assert refusal(visitor.flip(game, 0, after=0)) == (409, "out_of_step")
+
+
+def test_a_page_can_catch_up_on_the_latest_move_and_no_earlier_one(visitor, store):
+    def shown(game, after):
+        return [flip["position"] for flip in visitor.read(f"games/{game}", after=after)["shown"]]
+
+    game = rigged(store)
+    assert shown(game, 0) == []
+    visitor.play(game, [0, 2, 4, 6])
+    assert [shown(game, after) for after in (-9, 0, 2, 3, 4, 9)] == [[4, 6]] * 4 + [[]] * 2
+    visitor.play(duel := rigged(store, "duel", opponent="small"), [0, 2])
+    assert shown(duel, 1) == store.get(duel).flips
+    assert shown(duel, 3) == store.get(duel).flips[2:]
 
 
 def test_a_repeated_flip_is_answered_again_and_counted_once(visitor, store):
@@ -111,14 +124,29 @@ def test_a_malformed_request_is_refused_with_its_cause(visitor, store):
 
 
 def test_names_stay_text_within_their_limit(visitor):
-    for name in ["'); DROP TABLE games; --", "<b>Ali</b>", "李小龍", "x" * 24]:
+    for name in ["'); DROP TABLE games; --", "<b>Ali</b>", "李小龍", "x" * 24, "தி" * 24]:
         visitor.finish(visitor.deal(player=name))
         assert visitor.read("leaderboards", player=name)["easy"]["you"]["player"] == name
     assert visitor.deal(player="  Zoe\u0308 \t Tan ")["player"] == "Zoë Tan"
-    for name in ["x" * 25, "a\0b", "\x1b[31m", "\ud800"]:
+    for name in ["x" * 25, "a\0b", "\x1b[31m", "\ud800", "\u200b \u3164\u2800"]:
         body = json.dumps({"level": "easy", "player": name})
         headers = {"Content-Type": "application/json"}
         assert visitor.post("/api/games", content=body, headers=headers).status_code == 422
+
+
+def test_results_stored_under_an_invisible_name_can_still_be_read(visitor, store):
+    record(store, "\u200b", 8)
+    assert visitor.read("leaderboards", player="\u200b")["easy"]["you"]["best"] == 8
+
+
+def test_a_token_keeps_a_guests_results_apart_and_is_never_sent_back(visitor):
+    for choices in [{"guest": "one"}, {"guest": "one"}, {"guest": "two"}, {"player": "GUEST one"}]:
+        visitor.finish(visitor.deal(**choices))
+    boards = [visitor.read("leaderboards", player="", guest=guest) for guest in ("one", "two", "")]
+    assert [(each["easy"]["you"] or {}).get("games") for each in boards] == [2, 1, None]
+    assert "two" not in json.dumps(boards)
+    latest = visitor.finish(visitor.deal(guest="two"))
+    assert len(visitor.read(f"games/{latest['id']}/review")["recent"]) == 2
 
 
 def test_the_leaderboard_ranks_best_scores_with_their_chance_and_the_average(visitor, store):
@@ -162,9 +190,16 @@ def test_the_review_splits_the_score_and_points_at_each_mistake(visitor, store):
     assert review["chance"] == pytest.approx(perfect[6] + perfect[7] + perfect[8])
 
 
-def test_the_review_names_the_memory_with_the_nearest_average(visitor, store):
-    # With 10 pairs the averages run 100, 53.11, 28.49, 22.71, 19.48, 17.70, ... 15.62.
-    for moves, recall in [(12, None), (18, 5), (19, 4), (28, 2), (60, 1), (140, 0)]:
+def test_the_review_judges_memory_without_the_luck(visitor, store):
+    # After the first move, each new card is followed by one whose partner is known: the worst luck.
+    faces = [0, 1, *[face for new in range(2, 10) for face in (new, new - 2)], 8, 9]
+    store.add(Game("unlucky", "hard", "en", "", None, list(map(str, faces)), 0.0))
+    visitor.finish(visitor.read("games/unlucky"))
+    review = visitor.read("games/unlucky/review")
+    assert (review["moves"], review["mistakes"], review["recall"]) == (19, 0, None)
+    # With 10 pairs the averages run 100, 53.11, 28.49, 22.71, 19.48, 17.70, ... 15.62. These games
+    # find every pair by luck, and all but the first of their other moves are mistakes.
+    for moves, recall in [(10, None), (12, 5), (14, 4), (23, 2), (60, 1), (140, 0)]:
         review = visitor.read(f"games/{record(store, '', moves, 'hard')}/review")
         assert review["recall"] == recall
     assert review["recalls"][4] == {"size": 4, "average": pytest.approx(19.478030)}

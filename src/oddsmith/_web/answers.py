@@ -1,15 +1,15 @@
 """The JSON that the routes answer with. Nothing else leaves the server."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from oddsmith._web.game import PAIRS, Game, Level
 from oddsmith._web.opponent import advise
 from oddsmith._web.store import Standing
+from oddsmith._web.table import Flip
 from oddsmith._web.yardsticks import yardsticks
 from oddsmith.games import review_memory
 
-Json = dict[str, Any]
+Json = dict[str, object]
 
 LEADERS = 10
 RECENT_GAMES = 10
@@ -31,6 +31,10 @@ def game_state(game: Game) -> Json:
         ],
         "computer_passed": _pass_reason(game),
     }
+
+
+def shown(flips: Sequence[Flip]) -> Json:
+    return {"shown": [flip._asdict() for flip in flips]}
 
 
 def review(recent: Sequence[Game], best_before: int | None) -> Json:
@@ -64,7 +68,7 @@ def review(recent: Sequence[Game], best_before: int | None) -> Json:
             for moves in sorted(measures.perfect)
         ],
         "no_memory": measures.averages[0],
-        "recall": measures.nearest_recall(game.moves),
+        "recall": measures.nearest_recall(latest.par + latest.mistakes),
         "recalls": [{"size": size, "average": mean} for size, mean in measures.averages.items()],
         "recent": [{"moves": each.moves, "mistakes": float(each.mistakes)} for each in reviews],
         "best_before": best_before,

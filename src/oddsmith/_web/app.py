@@ -3,12 +3,13 @@
 import mimetypes
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, StringConstraints
 from starlette.exceptions import HTTPException
 
 from oddsmith._web import answers
@@ -21,6 +22,8 @@ from oddsmith._web.store import Store
 from oddsmith._web.words import POOLS, Language
 from oddsmith._web.yardsticks import yardsticks
 
+_Guest = Annotated[str, StringConstraints(pattern=r"^[0-9A-Za-z]{0,32}$")]
+
 
 class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
@@ -30,6 +33,7 @@ class _NewGame(_Body):
     level: Level
     language: Language = "en"
     player: str = ""
+    guest: _Guest = ""
     opponent: Memory | None = None
 
 
@@ -69,13 +73,16 @@ def _routes(store: Store, words: Sequence[str] | None) -> APIRouter:
     @routes.post("/games", status_code=201)
     def new_game(body: _NewGame) -> Json:
         pool, language = (words, None) if words else (POOLS[body.language], body.language)
-        game = deal(body.level, pool, language, body.player, body.opponent)
+        game = deal(body.level, pool, language, body.player, body.opponent, body.guest)
         store.add(game)
         return answers.game_state(game)
 
     @routes.get("/games/{game_id}")
-    def game_state(game_id: str) -> Json:
-        return answers.game_state(store.get(game_id))
+    def game_state(game_id: str, after: int | None = None) -> Json:
+        game = store.get(game_id)
+        if after is None:
+            return answers.game_state(game)
+        return answers.game_state(game) | answers.shown(game.flips_since(after))
 
     @routes.delete("/games/{game_id}", status_code=204)
     def abandon(game_id: str) -> None:
@@ -86,9 +93,7 @@ def _routes(store: Store, words: Sequence[str] | None) -> APIRouter:
         with store.changing(game_id) as game:
             shown = game.play(body.position, body.after)
         # Handed a dict, FastAPI would go to a second thread to validate it.
-        return JSONResponse(
-            {"shown": [each._asdict() for each in shown], "game": answers.game_state(game)}
-        )
+        return JSONResponse(answers.shown(shown) | {"game": answers.game_state(game)})
 
     @routes.get("/games/{game_id}/review")
     def review(game_id: str) -> Json:
@@ -99,10 +104,10 @@ def _routes(store: Store, words: Sequence[str] | None) -> APIRouter:
         return answers.review(recent, store.best_before(game))
 
     @routes.get("/leaderboards")
-    def leaderboards(player: str | None = None) -> Json:
+    def leaderboards(player: str | None = None, guest: _Guest = "") -> Json:
         name = None if player is None else player_name(player)
         return {
-            level: answers.leaderboard(level, store.standings(level, name, answers.LEADERS))
+            level: answers.leaderboard(level, store.standings(level, name, answers.LEADERS, guest))
             for level in PAIRS
         }
 

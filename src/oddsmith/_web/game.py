@@ -2,11 +2,11 @@
 
 import secrets
 import time
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from oddsmith._web.letters import count_letters, has_control, tidy, visible
 from oddsmith._web.opponent import Memory, play_move
 from oddsmith._web.refusal import MAX_FLIPS, MAX_NAME_LENGTH, Refusal
 from oddsmith._web.table import Flip, Table
@@ -31,6 +31,8 @@ class Game:
     started: float | None = None
     """When the first card was turned."""
     flips: list[int] = field(default_factory=list)
+    guest: str = ""
+    """A token that tells one browser's player with no name from another's."""
     table: Table = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -60,7 +62,7 @@ class Game:
         twice and counted once, and of two that race, one is refused.
         """
         if after != len(self.flips):
-            if self._is_latest(position, after):
+            if after == self._latest_own and self.flips[after] == position:
                 return self.table.history[after:]
             raise Refusal(
                 "out_of_step",
@@ -77,33 +79,53 @@ class Game:
         self.started = self.started or self.touched
         return self.table.history[after:]
 
+    def flips_since(self, after: int) -> list[Flip]:
+        """What a page has still to show, once it has shown `after` flips.
+
+        It starts with a whole move, and no earlier than the player's latest: a page shows all
+        that came before it sends another flip, and older faces are the player's to remember.
+        """
+        start = max(after, self._latest_own or 0)
+        return self.table.history[start - start % 2 :] if after < len(self.flips) else []
+
     def _turn(self, position: int) -> str:
         face = self.table.flip(position)
         self.flips.append(position)
         return face
 
-    def _is_latest(self, position: int, after: int) -> bool:
-        own = [index for index, flip in enumerate(self.table.history) if flip.by == "player"]
-        return own[-1:] == [after] and self.flips[after] == position
+    @property
+    def _latest_own(self) -> int | None:
+        """The index of the player's latest flip."""
+        own = (index for index, flip in enumerate(self.table.history) if flip.by == "player")
+        return max(own, default=None)
 
 
 def deal(
-    level: Level, words: Sequence[str], language: str | None, player: str, opponent: Memory | None
+    level: Level,
+    words: Sequence[str],
+    language: str | None,
+    player: str,
+    opponent: Memory | None,
+    guest: str = "",
 ) -> Game:
     """A new game, with its words and their places drawn by the system's secure generator."""
     board = _SECURE.sample(words, PAIRS[level]) * 2
     _SECURE.shuffle(board)
     name = player_name(player)
-    return Game(secrets.token_urlsafe(16), level, language, name, opponent, board, time.time())
+    # Not in `player_name`, because results that are stored under such a name are still looked up.
+    if name and not visible(name):
+        raise Refusal("bad_name", "This name has no visible character. Type it again.")
+    game_id = secrets.token_urlsafe(16)
+    return Game(game_id, level, language, name, opponent, board, time.time(), guest=guest)
 
 
 def player_name(typed: str) -> str:
     """A name as it is kept and shown. The empty name is the guest's."""
-    name = unicodedata.normalize("NFC", " ".join(typed.split()))
-    if len(name) > MAX_NAME_LENGTH:
+    name = tidy(typed)
+    if (letters := count_letters(name)) > MAX_NAME_LENGTH:
         raise Refusal(
-            "bad_name", f"A name may have {MAX_NAME_LENGTH} characters; this one has {len(name)}."
+            "bad_name", f"A name may have {MAX_NAME_LENGTH} letters; this one has {letters}."
         )
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+    if has_control(name):
         raise Refusal("bad_name", "A name may not hold control characters. Type it again.")
     return name

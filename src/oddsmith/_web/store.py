@@ -29,6 +29,8 @@ _STANDINGS = f"""
             ORDER BY moves, touched LIMIT 1) AS player
     FROM placed WHERE place <= :count OR player_key = :key ORDER BY place
 """
+# In capitals, which no case-folded name has.
+_GUEST = "GUEST "
 
 
 class Standing(NamedTuple):
@@ -54,6 +56,7 @@ class Store:
             self._connection.close()
 
     def add(self, game: Game) -> None:
+        key = _key(game.player, game.guest)
         with self._transaction("IMMEDIATE") as db:
             (open_games,) = db.execute("SELECT count(*) FROM games WHERE moves IS NULL").fetchone()
             if open_games >= MAX_OPEN_GAMES:
@@ -62,7 +65,7 @@ class Store:
                 "INSERT INTO games (id, level, language, player, player_key, opponent, board,"
                 " flips, touched) VALUES (:id, :level, :language, :player, :key, :opponent,"
                 " :board, '[]', :touched)",
-                vars(game) | {"key": _key(game.player), "board": json.dumps(game.board)},
+                vars(game) | {"key": key, "board": json.dumps(game.board)},
             )
 
     def get(self, game_id: str) -> Game:
@@ -87,9 +90,11 @@ class Store:
                 raise Refusal("game_over", "This game is over, and its result is kept.")
             db.execute("DELETE FROM games WHERE id = ?", (game_id,))
 
-    def standings(self, level: Level, player: str | None, count: int) -> list[Standing]:
+    def standings(
+        self, level: Level, player: str | None, count: int, guest: str = ""
+    ) -> list[Standing]:
         """The first `count` players by fewest moves, and `player` wherever they stand."""
-        key = None if player is None else _key(player)
+        key = None if player is None else _key(player, guest)
         with self._transaction() as db:
             rows = db.execute(_STANDINGS, {"level": level, "key": key, "count": count})
             return [Standing(*row)._replace(you=bool(row["you"])) for row in rows]
@@ -142,12 +147,14 @@ class Store:
             )
 
 
-def _key(player: str) -> str:
-    return player.casefold()
+def _key(player: str, guest: str) -> str:
+    """Whose result a game is. Guests who give no token share the empty key."""
+    return player.casefold() or (guest and _GUEST + guest)
 
 
 def _earlier_than(game: Game) -> dict[str, object]:
-    return {"level": game.level, "key": _key(game.player), "touched": game.touched, "id": game.id}
+    key = _key(game.player, game.guest)
+    return {"level": game.level, "key": key, "touched": game.touched, "id": game.id}
 
 
 def _game(row: sqlite3.Row) -> Game:
@@ -155,5 +162,6 @@ def _game(row: sqlite3.Row) -> Game:
     return Game(
         board=json.loads(row["board"]),
         flips=json.loads(row["flips"]),
+        guest="" if row["player"] else row["player_key"].removeprefix(_GUEST),
         **{column: row[column] for column in plain},
     )

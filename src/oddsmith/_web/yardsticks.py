@@ -19,7 +19,7 @@ class Yardsticks:
         """The chance that perfect play takes `moves` or fewer."""
         return Fraction(self.perfect.cdf(moves))
 
-    def nearest_recall(self, moves: int) -> int | None:
+    def nearest_recall(self, moves: Fraction) -> int | None:
         """The size of the memory whose average is nearest to `moves`."""
         return min(self.averages, key=lambda recall: abs(self.averages[recall] - moves))
 
