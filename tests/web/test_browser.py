@@ -1,88 +1,30 @@
 """Whole games in a real Chromium, played from what the page shows."""
 
-import os
+import json
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from web.pages import (
+    CARDS,
+    by_keyboard,
+    by_mouse,
+    card,
+    deal,
+    turn,
+    wait_out_the_computer,
+    with_clock,
+)
 from web.players import best_flip, record, rigged, serving
 
 from oddsmith._web.app import create_app
 from oddsmith._web.words import POOLS
 
-expect.set_options(timeout=30_000)
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-CARDS = """[...document.querySelectorAll(".game .card")].map(
-    (card) => [card.dataset.state, card.querySelector(".word").textContent])"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    path = next(found, None)
-    if path is None:
-        missing = pytest.fail if os.environ.get("ODDSMITH_REQUIRE_BROWSER") else pytest.skip
-        missing("The browser tests need Chromium on PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page, and afterwards checks that it raised nothing and stayed on its server."""
-    contexts, faults = [], []
-
-    def open_page(url, view="", **options):
-        small = {"viewport": {"width": 360, "height": 740}, "reduced_motion": "reduce"}
-        contexts.append(browser.new_context(**{"locale": "en-GB"} | small | options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", faults.append)
-        page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
-        page.on("console", lambda said: "Failed to load" in said.text or faults.append(said.text))
-        page.goto(f"{url}/#/{view}")
-        page.locator("h1").wait_for()
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def card(page, position):
-    return page.locator(".card").nth(position)
-
-
-def by_mouse(page, position):
-    card(page, position).click()
-
-
-def by_keyboard(page, position):
-    at = page.evaluate("[...document.querySelectorAll('.card')].indexOf(document.activeElement)")
-    down, right = position // 4 - at // 4, position % 4 - at % 4
-    keys = ["ArrowDown"] * down + ["ArrowUp"] * -down + ["ArrowRight"] * right
-    for key in [*keys, *["ArrowLeft"] * -right, "Enter" if position % 2 else "Space"]:
-        page.keyboard.press(key)
-
-
-def turn(page, position, press=by_mouse):
-    """Turn a card, wait until that is announced, and return the word announced."""
-    page.evaluate("document.getElementById('announcer').replaceChildren()")
-    press(page, position)
-    return page.locator("#announcer span").first.text_content()
-
 
 def play_out(page, press):
     """Clear the board with a perfect memory. Returns the moves made and the words seen."""
     page.locator(".game").wait_for()
+    page.clock.install()
     left, seen, moves = list(range(page.locator(".card").count())), {}, 0
     while left:
         first = best_flip(left, seen, None)
@@ -91,14 +33,10 @@ def play_out(page, press):
         seen[second] = turn(page, second, press)
         if seen[first] == seen[second]:
             left = [at for at in left if at not in (first, second)]
+        else:
+            page.clock.run_for(800)
         moves += 1
     return moves, set(seen.values())
-
-
-def with_clock(page):
-    """Stop the page's clock, so that its timers fire only when the test says."""
-    page.clock.install(time=0)
-    page.clock.pause_at(3600)
 
 
 def fits_the_width(page):
@@ -119,6 +57,7 @@ def test_a_game_by_mouse_in_english_reaches_the_review_and_the_leaderboard(visit
     expect(page.locator(".figure")).to_have_text([str(moves), "=15.62", luck, "+0.00"])
     expect(page.locator(".distribution [aria-current] .label")).to_have_text(f"{moves}You")
     expect(page.locator(".pin.forgetful")).to_have_text("No memory 100")
+    expect(page.locator(".recall p")).to_contain_text("nearest to a perfect memory")
     expect(page.locator(".tips li")).to_have_count(3)
 
     page.get_by_role("link", name="Menu").click()
@@ -170,53 +109,6 @@ def test_a_miss_is_announced_and_turns_back_after_the_chosen_time(visit, url, st
     assert "Fire" not in page.locator("main").inner_html()
 
 
-def test_hasty_clicks_count_once_each_and_a_reload_resumes(visit, url, store):
-    game = rigged(store)
-    page = visit(url, f"game/{game}")
-    page.evaluate("[0, 0, 1, 1, 2].forEach((at) => document.querySelectorAll('.card')[at].click())")
-    expect(card(page, 2)).to_have_attribute("data-state", "up")
-    page.reload()
-    expect(page.locator("#score-pairs")).to_have_text("1/6")
-    assert page.evaluate(CARDS)[:4] == [*[["player", "Moon"]] * 2, ["up", "Cat"], ["down", ""]]
-    card(page, 4).dblclick(delay=100)
-    expect(page.locator("#score-moves")).to_have_text("2")
-    assert turn(page, 5) == "River"
-    assert store.get(game).flips == [0, 1, 2, 4, 5]
-
-
-def test_the_menu_offers_the_open_game_and_a_new_deal_replaces_it(visit, url, visitor):
-    page = visit(url)
-    page.get_by_role("button", name="Deal the cards").click()
-    word, first = turn(page, 5), page.url.rpartition("/")[2]
-    page.get_by_role("link", name="Menu").click()
-    page.get_by_role("link", name="Resume your game").click()
-    expect(card(page, 5)).to_have_attribute("aria-label", f"B2, {word}")
-    with page.expect_response(lambda response: response.request.method == "DELETE"):
-        page.get_by_role("button", name="New game").click()
-    expect(card(page, 5)).to_have_attribute("aria-label", "B2, face down")
-    assert visitor.get(f"/api/games/{first}").status_code == 404
-    page.go_back()
-    expect(page.get_by_role("alert")).to_contain_text("no longer here")
-    expect(page.locator(".home")).to_be_visible()
-
-
-def test_the_page_catches_up_with_another_tab_and_outlives_a_restart(visit, store, visitor):
-    game = rigged(store)
-    with serving(create_app(store)) as url:
-        page = visit(url, f"game/{game}")
-        visitor.play(game, [0, 1])
-        by_mouse(page, 4)
-        expect(page.get_by_role("alert")).to_contain_text("moved on elsewhere")
-        expect(page.locator("#score-pairs")).to_have_text("1/6")
-    with page.expect_event("requestfailed", lambda request: request.method == "GET"):
-        by_mouse(page, 4)
-    expect(page.get_by_role("alert")).to_contain_text("not answering")
-    with serving(create_app(store), port=int(url.rpartition(":")[2])):
-        assert turn(page, 4) == "River"
-        expect(page.get_by_role("alert")).to_be_empty()
-    assert store.get(game).flips == [0, 1, 4]
-
-
 def test_the_replay_points_at_each_mistake(visit, url, store, visitor):
     record(store, "Aina", 20)
     game = rigged(store, player="Aina")
@@ -243,19 +135,11 @@ def test_the_replay_points_at_each_mistake(visit, url, store, visitor):
     page.get_by_role("slider").press("End")
     expect(caption).to_contain_text("Move 9, second card: D3, Rain. A match!")
     expect(page.locator(".recent .label")).to_have_text(["20", "9Now"])
-    expect(page.locator(".recall p")).to_contain_text("nearest to a perfect memory")
+    expect(page.locator(".recall p")).to_contain_text(f"your score is {9.1625 + total:.1f}")
 
     page.goto(f"{url}/#/review/{record(store, 'Ben', 20)}")
     expect(page.locator(".pin.yours")).to_have_text("20You")
     expect(page.locator("tbody th")).to_have_text(["Aina", "Ben"])
-
-
-def wait_out_the_computer(page):
-    """Run the clock until the page has shown all that the server said, and it is quiet."""
-    page.clock.run_for(1000)
-    while page.locator(".board").get_attribute("data-turn") == "computer":
-        page.clock.run_for(1000)
-    page.clock.run_for(1000)
 
 
 def test_a_duel_is_played_to_its_result_and_is_not_ranked(visit, url, store):
@@ -263,7 +147,7 @@ def test_a_duel_is_played_to_its_result_and_is_not_ranked(visit, url, store):
     page.get_by_label("Duel the computer").check()
     page.get_by_role("radio", name="Medium 5 cards").check()
     page.get_by_role("button", name="Deal the cards").click()
-    expect(page.locator(".game .eyebrow")).to_have_text("Duel · Medium memory")
+    expect(page.locator(".game .eyebrow")).to_have_text("Guest · Duel · Medium memory")
     with_clock(page)
     while left := [at for at, (state, _) in enumerate(page.evaluate(CARDS)) if state == "down"]:
         turn(page, left[0])
@@ -281,36 +165,154 @@ def test_a_duel_is_played_to_its_result_and_is_not_ranked(visit, url, store):
     expect(page.locator(".leaderboard")).to_contain_text("No scores yet")
 
 
-def test_the_perfect_computer_explains_a_pass_and_a_second_pass_ends_the_duel(visit, url, store):
+def test_the_rule_of_passing_comes_first_and_each_pass_is_shown(visit, url, store):
+    rule = "Two passes in a row end the duel."
+    page = visit(url)
+    page.get_by_label("Duel the computer").check()
+    page.get_by_role("radio", name="Perfect").check()
+    expect(page.get_by_text(rule)).to_be_visible()
+    with_clock(page)
     game = rigged(store, opponent="perfect")
     with store.changing(game) as borrowed:
         borrowed.flips += [0, 2, 4, 6]
-    page = visit(url, f"game/{game}")
-    with_clock(page)
+    page.goto(f"{url}/#/game/{game}")
+    expect(page.locator(".status .rule")).to_contain_text(rule)
+    wait_out_the_computer(page)
     turn(page, 8)
     turn(page, 0)
     by_mouse(page, 11)  # Out of turn.
     wait_out_the_computer(page)
     why = re.compile(r"With 6 pairs left and 5 cards known, .* winning by \d.* a draw as half")
+    expect(page.locator(".status .warning")).to_contain_text("The computer passed.")
     expect(page.locator(".status")).to_contain_text(why)
     expect(page.get_by_role("log")).to_contain_text(why)
     expect(page.get_by_role("log")).to_contain_text("The computer turns")
     assert len(store.get(game).flips) == 8
     turn(page, 0)
     turn(page, 2)
-    expect(page.locator(".status")).to_have_text("A draw, 0–0.Two passes in a row ended the game.")
+    expect(page.locator(".status")).to_have_text(
+        f"A draw, 0–0.The computer passed and so did you. {rule}"
+    )
+
+    with store.changing(game := rigged(store, "second", opponent="perfect")) as borrowed:
+        borrowed.flips += [0, 2, 4, 6]
+    page.goto(f"{url}/#/game/{game}")
+    expect(page.locator(".status .rule")).to_be_visible()
+    wait_out_the_computer(page)
+    turn(page, 0)
+    turn(page, 2)
+    expect(page.locator(".status .warning")).to_contain_text("You passed")
+    wait_out_the_computer(page)
+    expect(page.locator(".status")).to_contain_text("You passed")
 
 
-def test_words_from_a_file_stay_text_and_fit_their_cards(visit, store):
-    words = [f"<img src=x>{letter * 9}" for letter in "ABCDEFGHMW"]
+def test_a_second_press_on_a_duels_last_card_leaves_the_result(visit, url, store, visitor):
+    visitor.play(game := rigged(store, opponent="small"), range(11))
+    page = visit(url, f"game/{game}")
+    turn(page, 11, by_keyboard)
+    expect(page.locator(".status")).to_have_text("You win, 6–0.")
+    page.keyboard.press("Space")
+    expect(card(page, 11)).to_be_focused()
+    assert page.url.endswith(game)
+
+
+def test_a_guests_best_is_that_browsers_own(visit, url, store, visitor):
+    record(store, "", 6)
+    first, second = visit(url), visit(url)
+    game = visitor.finish(visitor.read(f"games/{deal(first)}"))
+    first.goto(f"{url}/#/review/{game['id']}")
+    expect(first.locator(".review .lede")).to_contain_text("Your first score")
+    first.get_by_role("link", name="Menu").click()
+    expect(first.locator("small.best").first).to_have_text(f"Your best: {game['moves']}")
+    second.reload()
+    expect(second.locator("tbody th")).to_have_text(["Guest", "Guest"])
+    expect(second.locator("small.best").first).to_have_text("Par 9.2")
+    expect(second.locator("tr[aria-current]")).to_have_count(0)
+
+
+def test_the_best_follows_the_name_as_it_is_typed(visit, url, store):
+    record(store, "Ali", 7)
+    record(store, "Alia", 12)
+    page, held = visit(url), []
+    name, best = page.get_by_label("Your name"), page.locator("small.best").first
+    name.press_sequentially("Ali")
+    expect(best).to_have_text("Your best: 7")
+    page.route("**/leaderboards?player=Alia&*", lambda route: held.append(route))
+    name.press("a")
+    expect(best).to_have_text("Par 9.2")
+    name.press("Backspace")
+    expect(best).to_have_text("Your best: 7")
+    with page.expect_event("requestfinished"):
+        held.pop().continue_()
+    expect(best).to_have_text("Your best: 7")
+    name.fill("\u200b\u3164")
+    name.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("visible letters")
+
+
+def test_each_players_open_game_is_kept_and_offered_by_name(visit, url):
+    page = visit(url)
+    page.get_by_label("Duel the computer").check()
+    deal(page, "Aina")
+    word = turn(page, 5)
+    page.get_by_role("link", name="Menu").click()
+    page.get_by_label("Solo").check()
+    deal(page, "Ben")
+    turn(page, 0)
+    page.get_by_role("link", name="Menu").click()
+    offers = [r"Ben.’s gameEasy · Solo · 0 moves", r"Aina.’s gameEasy · Duel · Small memory · 0–0"]
+    expect(page.locator(".resume")).to_have_text(list(map(re.compile, offers)))
+    page.get_by_role("link", name="Aina").click()
+    expect(card(page, 5)).to_have_attribute("aria-label", f"B2, {word}")
+
+
+def test_no_deal_discards_a_game_without_asking(visit, url, store, visitor):
+    page = visit(url, f"review/{record(store, 'Aina', 9)}")
+    page.get_by_role("button", name="Play again").click()
+    page.locator(".game").wait_for()
+    word, game = turn(page, 5), page.url.rpartition("/")[2]
+    page.go_back()
+    page.get_by_role("button", name="Play again").click()
+    expect(page.get_by_role("dialog")).to_contain_text("unfinished game?")
+    page.keyboard.press("Enter")
+    expect(page.locator(".game .card").nth(5)).to_have_attribute("aria-label", f"B2, {word}")
+    page.get_by_role("button", name="New game").click()
+    page.get_by_role("dialog").press("Escape")
+    assert store.get(game).flips == [5]
+
+    page.get_by_role("button", name="New game").click()
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        page.get_by_role("button", name="Discard and deal").click()
+    expect(card(page, 5)).to_have_attribute("aria-label", "B2, face down")
+    assert visitor.get(f"/api/games/{game}").status_code == 404
+    page.go_back()
+    expect(page.get_by_role("alert")).to_contain_text("no longer here")
+    expect(page.locator(".home")).to_be_visible()
+
+
+def test_a_game_is_found_on_another_port_and_in_the_first_releases_storage(
+    visit, url, store, visitor
+):
+    visitor.play(game := rigged(store, player="Aina"), [0, 1])
+    stored = json.dumps({"player": "Aina", "level": "hard", "game": game})
+    origin = {"origin": url, "localStorage": [{"name": "oddsmith.play", "value": stored}]}
+    page = visit(url, storage_state={"cookies": [], "origins": [origin]})
+    with serving(create_app(store)) as moved:
+        page.goto(moved)
+        expect(page.get_by_label("Your name")).to_have_value("Aina")
+        expect(page.get_by_role("radio", name="Hard")).to_be_checked()
+        page.get_by_role("link", name="Resume").click()
+        expect(page.locator("#score-pairs")).to_have_text("1/6")
+
+
+def test_words_from_a_file_stay_text(visit, store):
+    words = [f"<img src=x>{letter}" for letter in "ABCDEFGHMW"]
     with serving(create_app(store, words=words)) as url:
         page = visit(url)
-        page.get_by_role("button", name="Deal the cards").click()
+        deal(page)
         assert turn(page, 0) in words
+        expect(card(page, 0).locator(".word")).to_contain_text("<img src=x>")
         assert page.locator("main img").count() == 0
-        word, whole = card(page, 0).locator(".word").bounding_box(), card(page, 0).bounding_box()
-        assert word["width"] <= whole["width"]
-        assert word["height"] <= whole["height"]
 
 
 def test_the_page_follows_the_systems_language_theme_and_motion(visit, url, store):

@@ -8,7 +8,7 @@ export class Problem extends Error {
   }
 }
 
-const TIMEOUT_MS = 30_000;
+const TIMEOUT_MS = 10_000;
 
 async function request(method, path, body) {
   let response, answer;
@@ -20,18 +20,20 @@ async function request(method, path, body) {
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     answer = response.status === 204 ? null : await response.json();
-  } catch {
-    throw new Problem(response ? "unexpected" : "offline");
+  } catch (error) {
+    throw new Problem(error instanceof SyntaxError ? "unexpected" : "offline");
   }
   if (!response.ok) throw new Problem(answer.error);
   return answer;
 }
 
 export const deal = (choices) => request("POST", "games", choices);
-export const game = (id) => request("GET", `games/${id}`);
+/** With `after`, the game's `shown` holds the flips that follow that many. */
+export const game = (id, after = null) =>
+  request("GET", `games/${id}${after === null ? "" : `?after=${after}`}`);
 export const abandon = (id) => request("DELETE", `games/${id}`);
 export const flip = (id, position, after) =>
   request("POST", `games/${id}/flips`, { position, after });
 export const review = (id) => request("GET", `games/${id}/review`);
-export const leaderboards = (player) =>
-  request("GET", `leaderboards?${new URLSearchParams({ player })}`);
+export const leaderboards = (player, guest) =>
+  request("GET", `leaderboards?${new URLSearchParams(player === null ? {} : { player, guest })}`);

@@ -1,7 +1,8 @@
 // The grid of cards, for playing and for the replay.
 
-import { element, setVars } from "./dom.js";
+import { element } from "./dom.js";
 import { text } from "./language.js";
+import { fit, write } from "./lettering.js";
 
 // The same on every screen, so that a card's place keeps its name.
 const COLUMNS = 4;
@@ -41,7 +42,7 @@ export class Board {
           "span.front",
           element("span.place", placeName(position)),
           " ",
-          element("span.word", { lang: language ?? "", dir: "auto" }),
+          element("span.room", element("span.word", { lang: language ?? "", dir: "auto" })),
         ),
       ),
     );
@@ -61,6 +62,9 @@ export class Board {
       rows,
     );
     this.#cards.forEach((_, position) => this.set(position, "down"));
+    const refit = () => this.node.querySelectorAll(".word").forEach(fit);
+    new ResizeObserver(refit).observe(this.node);
+    document.fonts.load("600 1em Fraunces").then(refit, () => {});
     if (onChoose) this.#listen(onChoose);
   }
 
@@ -68,8 +72,7 @@ export class Board {
   set(position, state, face = "") {
     const card = this.#cards[position];
     card.dataset.state = state;
-    card.querySelector(".word").textContent = face;
-    setVars(card, { letters: Math.max(1, ...face.split(" ").map((part) => part.length)) });
+    write(card.querySelector(".word"), face);
     if (!this.#playable) return;
     card.setAttribute("aria-label", text.card[state](placeName(position), face));
     // Not `disabled`: the arrow keys must still pass over it, and focus must stay where it is.

@@ -3,7 +3,7 @@
 import { element, fill } from "./dom.js";
 import { text } from "./language.js";
 import { drawMasthead } from "./masthead.js";
-import { clearProblem, showProblem } from "./notices.js";
+import { clearProblem, persist, showProblem, waitFor } from "./notices.js";
 import { gameView } from "./views/game.js";
 import { homeView } from "./views/home.js";
 import { reviewView } from "./views/review.js";
@@ -18,11 +18,16 @@ async function show({ moveFocus }) {
   const { signal } = (showing = new AbortController());
   const [, name, id] = location.hash.match(/^#\/(game|review)\/([\w-]+)$/) ?? [];
   clearProblem();
+  document.getElementById("question").close();
+  // The view that is leaving has stopped, so it must not look as if it could be played.
+  main.inert = true;
   let view;
   try {
-    view = await (VIEWS[name] ?? homeView)(id, signal);
+    const load = () => (VIEWS[name] ?? homeView)(id, signal);
+    view = await waitFor(persist(load, signal), signal);
   } catch (error) {
     if (signal.aborted) return;
+    main.inert = false;
     if (["no_such_game", "no_review"].includes(error.code)) {
       history.replaceState(null, "", "#/");
       await show({ moveFocus });
@@ -35,7 +40,7 @@ async function show({ moveFocus }) {
     showProblem(error);
     return;
   }
-  if (signal.aborted) return;
+  main.inert = false;
   fill(main, view);
   if (moveFocus) {
     scrollTo(0, 0);

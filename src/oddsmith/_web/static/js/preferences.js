@@ -1,6 +1,10 @@
 // What this browser remembers between visits. None of it is a score.
+//
+// It is kept in a cookie, because that is still there when the server restarts on another port.
+// Local storage, where release 0.1.0 kept it, belongs to one port.
 
 const KEY = "oddsmith.play";
+const YEAR_SECONDS = 365 * 24 * 3600;
 
 /** The values that each preference may take. The first is the default. */
 export const CHOICES = {
@@ -12,9 +16,13 @@ export const CHOICES = {
   delay: [800, 1500, 3000, 8000],
 };
 
-function stored() {
+/** What is stored now, which another tab may have changed. */
+export function stored() {
   try {
-    return JSON.parse(localStorage.getItem(KEY)) ?? {};
+    const cookie = document.cookie.split("; ").find((each) => each.startsWith(`${KEY}=`));
+    if (cookie) return JSON.parse(decodeURIComponent(cookie.slice(KEY.length + 1))) ?? {};
+    const { game, ...choices } = JSON.parse(localStorage.getItem(KEY)) ?? {};
+    return game ? { ...choices, games: [{ id: game }] } : choices;
   } catch {
     return {};
   }
@@ -26,16 +34,16 @@ function load() {
     name,
     values.includes(saved[name]) ? saved[name] : values[0],
   ]);
-  return { player: saved.player ?? "", game: saved.game ?? null, ...Object.fromEntries(chosen) };
+  const guest = saved.guest ?? crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
+  return { player: saved.player ?? "", guest, games: [], ...Object.fromEntries(chosen) };
 }
 
 export const preferences = load();
+remember({ guest: preferences.guest });
 
+/** Where cookies are switched off, the changes last until the page is closed. */
 export function remember(changes) {
   Object.assign(preferences, changes);
-  try {
-    localStorage.setItem(KEY, JSON.stringify({ ...stored(), ...changes }));
-  } catch {
-    // Storage is switched off, so the choices last until the page is closed.
-  }
+  const value = encodeURIComponent(JSON.stringify({ ...stored(), ...changes }));
+  document.cookie = `${KEY}=${value}; max-age=${YEAR_SECONDS}; samesite=lax`;
 }

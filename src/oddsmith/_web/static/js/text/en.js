@@ -1,6 +1,8 @@
 // English. Every language has these keys.
 
 const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
+// The marks isolate a name that is written from right to left.
+const owned = (name) => (name ? `\u2068${name}\u2069’s` : "a guest’s");
 
 export default {
   languageName: "English",
@@ -21,6 +23,8 @@ export default {
   games: (n) => count(n, "game"),
   seconds: (n) => `${n} s`,
   oneIn: (n) => `1 in ${n}`,
+  waiting: "Waiting for the server…",
+  dismiss: "Dismiss",
 
   // Home
   headline: "Was it memory, or was it luck?",
@@ -30,7 +34,9 @@ export default {
   yourBest: (n) => `Your best: ${n}`,
   yourName: "Your name",
   start: "Deal the cards",
-  resume: "Resume your game",
+  resume: (name) => `Resume ${owned(name)} game`,
+  replace: (name) => `Discard ${owned(name)} unfinished game?`,
+  replaceAnswers: { resume: "Resume it", deal: "Discard and deal", cancel: "Cancel" },
   leaderboard: "Leaderboard",
   perfectAverage: "Perfect memory averages",
   noMemoryAverage: "No memory averages",
@@ -38,6 +44,7 @@ export default {
   rarityNote:
     "Chance is how often perfect play scores this well or better. One low score is mostly luck; a low average is memory.",
   noResults: "No scores yet. Finish a solo game to set the first.",
+  noStandings: "The scores will appear when the server answers.",
   tipsTitle: "Three ways to remember more",
   tips: [
     [
@@ -77,13 +84,18 @@ export default {
   yourTurn: "Your turn.",
   computersTurn: "The computer’s turn…",
   passed: (pairs, known) =>
-    `The computer passed by turning two cards already seen. With ${count(pairs, "pair")} left and ${count(known, "card")} known,`,
+    `With ${count(pairs, "pair")} left and ${count(known, "card")} known,`,
   passWin: (points) =>
-    `playing on would cut its chance of winning by ${points} percentage points, counting a draw as half a win.`,
-  passLead: (pairs) => `playing on would cost it ${pairs} pairs of lead on average.`,
-  passWarning:
-    "A new card could set up pairs for the other side. If you pass too, the game ends as it stands.",
-  endedByPasses: "Two passes in a row ended the game.",
+    `playing on would cut the computer’s chance of winning by ${points} percentage points, counting a draw as half a win.`,
+  passLead: (pairs) => `playing on would cost the computer ${pairs} pairs of lead on average.`,
+  passRule: "A miss with two cards already seen is a pass. Two passes in a row end the duel.",
+  passWarning: "The computer passed. If you too miss with two cards already seen, the duel ends.",
+  youPassed: "You passed.",
+  youPassedWarning: "You passed: you turned no new card. If the computer passes too, the duel ends.",
+  endedByPasses: {
+    player: "The computer passed and so did you. Two passes in a row end the duel.",
+    computer: "You passed and so did the computer. Two passes in a row end the duel.",
+  },
   youWin: (you, it) => `You win, ${you}–${it}.`,
   youLose: (you, it) => `The computer wins, ${it}–${you}.`,
   draw: (you, it) => `A draw, ${you}–${it}.`,
@@ -116,12 +128,13 @@ export default {
   distributionAxis: "The exact chance of each score under perfect play",
   noMemory: "No memory",
   recallTitle: "The size of your memory",
+  withoutLuck: (moves) => `Without its luck, your score is ${moves}: par plus mistakes.`,
   likeRecall: (n, average) =>
-    `This score is nearest to remembering the last ${n === 1 ? "card" : `${n} cards`}, which averages ${average} moves.`,
+    `That is nearest to remembering the last ${n === 1 ? "card" : `${n} cards`}, which averages ${average} moves.`,
   likePerfect: (average) =>
-    `This score is nearest to a perfect memory, which averages ${average} moves.`,
+    `That is nearest to a perfect memory, which averages ${average} moves.`,
   likeNone: (average) =>
-    `This score is nearest to having no memory, which averages ${average} moves.`,
+    `That is nearest to having no memory, which averages ${average} moves.`,
   recallAxis: "Average moves, by the number of cards remembered",
   perfectMemory: "Perfect memory",
   recentTitle: "Your recent mistakes",
@@ -155,7 +168,7 @@ export default {
 
   problems: {
     offline:
-      "The server is not answering. Your game is saved: start “oddsmith play” again, then carry on.",
+      "The server is not answering. If it has stopped, start “oddsmith play” again. Unfinished games wait in its menu.",
     no_such_game: "That game is no longer here. Deal a new one.",
     out_of_step: "This game moved on elsewhere. The board is now up to date.",
     illegal_flip: "That card cannot be turned.",
@@ -163,7 +176,7 @@ export default {
     no_review: "Only a finished solo game has a review.",
     too_many_flips: "This game has reached the limit on flips. Deal a new one.",
     too_many_games: "Too many games are open. Try again later.",
-    bad_name: "Use a name of up to 24 ordinary characters.",
+    bad_name: "Use a name of up to 24 visible letters.",
     storage_failed: "The server could not save that. Check its disk, then try again.",
     unexpected: "Something went wrong. Reload the page to carry on.",
   },

@@ -1,5 +1,8 @@
 // Malay, written by a language model and not reviewed by a native speaker.
 
+// The marks isolate a name that is written from right to left.
+const owner = (name) => (name ? `\u2068${name}\u2069` : "tetamu");
+
 export default {
   languageName: "Bahasa Melayu",
   languageShort: "BM",
@@ -19,6 +22,8 @@ export default {
   games: (n) => `${n} kali`,
   seconds: (n) => `${n} saat`,
   oneIn: (n) => `1 dalam ${n}`,
+  waiting: "Menunggu pelayan…",
+  dismiss: "Tutup",
 
   // Home
   headline: "Kuat ingatan, atau sekadar nasib?",
@@ -28,7 +33,9 @@ export default {
   yourBest: (n) => `Terbaik: ${n}`,
   yourName: "Nama anda",
   start: "Mula bermain",
-  resume: "Sambung permainan",
+  resume: (name) => `Sambung permainan ${owner(name)}`,
+  replace: (name) => `Buang permainan ${owner(name)} yang belum tamat?`,
+  replaceAnswers: { resume: "Sambung", deal: "Buang dan mula baharu", cancel: "Batal" },
   leaderboard: "Carta kedudukan",
   perfectAverage: "Purata ingatan sempurna",
   noMemoryAverage: "Purata tanpa ingatan",
@@ -36,6 +43,7 @@ export default {
   rarityNote:
     "Peluang ialah kekerapan permainan sempurna mencapai skor ini atau lebih baik. Satu skor rendah banyak bergantung pada nasib; purata rendah menunjukkan ingatan.",
   noResults: "Belum ada skor. Tamatkan satu permainan solo untuk mencatat yang pertama.",
+  noStandings: "Skor akan dipaparkan apabila pelayan menjawab.",
   tipsTitle: "Tiga cara untuk lebih ingat",
   tips: [
     [
@@ -80,14 +88,22 @@ export default {
   secondCard: "Sekarang cari pasangannya.",
   yourTurn: "Giliran anda.",
   computersTurn: "Giliran komputer…",
-  passed: (pairs, known) =>
-    `Komputer melepaskan giliran dengan membuka dua kad yang sudah dilihat. Dengan baki ${pairs} pasang dan ${known} kad diketahui,`,
+  passed: (pairs, known) => `Dengan baki ${pairs} pasang dan ${known} kad diketahui,`,
   passWin: (points) =>
-    `peluangnya untuk menang turun ${points} mata peratusan jika kad baharu dibuka, dengan seri dikira separuh kemenangan.`,
-  passLead: (pairs) => `kelebihannya berkurang purata ${pairs} pasang jika kad baharu dibuka.`,
+    `peluang komputer untuk menang turun ${points} mata peratusan jika kad baharu dibuka, dengan seri dikira separuh kemenangan.`,
+  passLead: (pairs) =>
+    `kelebihan komputer berkurang purata ${pairs} pasang jika kad baharu dibuka.`,
+  passRule:
+    "Dua kad yang pernah dilihat tetapi tak sepadan dikira lepas giliran. Dua kali berturut-turut, permainan tamat.",
   passWarning:
-    "Kad baharu boleh membuka peluang kepada pihak lawan. Jika anda turut melepaskan giliran, permainan tamat dengan skor semasa.",
-  endedByPasses: "Permainan tamat kerana giliran dilepaskan dua kali berturut-turut.",
+    "Komputer lepas giliran. Jika anda juga tak sepadan dengan dua kad yang pernah dilihat, permainan tamat.",
+  youPassed: "Anda lepas giliran.",
+  youPassedWarning:
+    "Anda lepas giliran: tiada kad baharu dibuka. Jika komputer juga begitu, permainan tamat.",
+  endedByPasses: {
+    player: "Komputer lepas giliran, kemudian anda juga. Maka permainan tamat.",
+    computer: "Anda lepas giliran, kemudian komputer juga. Maka permainan tamat.",
+  },
   youWin: (you, it) => `Anda menang, ${you}–${it}.`,
   youLose: (you, it) => `Komputer menang, ${it}–${you}.`,
   draw: (you, it) => `Seri, ${you}–${it}.`,
@@ -120,12 +136,13 @@ export default {
   distributionAxis: "Peluang tepat bagi setiap skor dalam permainan sempurna",
   noMemory: "Tanpa ingatan",
   recallTitle: "Saiz ingatan anda",
+  withoutLuck: (moves) => `Tanpa nasib, skor anda ialah ${moves}: par campur kesilapan.`,
   likeRecall: (n, average) =>
-    `Skor ini paling hampir dengan mengingati ${n} kad terakhir, yang puratanya ${average} langkah.`,
+    `Itu paling hampir dengan mengingati ${n} kad terakhir, yang puratanya ${average} langkah.`,
   likePerfect: (average) =>
-    `Skor ini paling hampir dengan ingatan sempurna, yang puratanya ${average} langkah.`,
+    `Itu paling hampir dengan ingatan sempurna, yang puratanya ${average} langkah.`,
   likeNone: (average) =>
-    `Skor ini paling hampir dengan bermain tanpa ingatan, yang puratanya ${average} langkah.`,
+    `Itu paling hampir dengan bermain tanpa ingatan, yang puratanya ${average} langkah.`,
   recallAxis: "Purata langkah, mengikut bilangan kad yang diingati",
   perfectMemory: "Ingatan sempurna",
   recentTitle: "Kesilapan terkini anda",
@@ -162,7 +179,7 @@ export default {
 
   problems: {
     offline:
-      "Pelayan tidak menjawab. Permainan anda tersimpan: jalankan “oddsmith play” semula, kemudian teruskan.",
+      "Pelayan tidak menjawab. Jika ia terhenti, jalankan “oddsmith play” semula. Permainan yang belum tamat ada dalam menunya.",
     no_such_game: "Permainan itu sudah tiada. Mulakan yang baharu.",
     out_of_step: "Permainan ini telah diteruskan di tempat lain. Papan kini dikemas kini.",
     illegal_flip: "Kad itu tidak boleh dibuka.",
@@ -170,7 +187,7 @@ export default {
     no_review: "Hanya permainan solo yang sudah tamat mempunyai ulasan.",
     too_many_flips: "Permainan ini telah mencapai had bukaan. Mulakan yang baharu.",
     too_many_games: "Terlalu banyak permainan sedang berjalan. Cuba lagi nanti.",
-    bad_name: "Gunakan nama yang tidak melebihi 24 aksara biasa.",
+    bad_name: "Gunakan nama yang tidak melebihi 24 huruf yang kelihatan.",
     storage_failed: "Pelayan gagal menyimpan. Semak cakeranya, kemudian cuba lagi.",
     unexpected: "Ada sesuatu yang tidak kena. Muat semula halaman untuk meneruskan.",
   },

@@ -2,7 +2,8 @@
 
 import * as api from "../api.js";
 import { Board, placeName } from "../board.js";
-import { forgetGame, startGame } from "../dealing.js";
+import * as bookmarks from "../bookmarks.js";
+import { mode, startGame } from "../dealing.js";
 import { element, fill } from "../dom.js";
 import { clock, number, small } from "../format.js";
 import { text } from "../language.js";
@@ -13,8 +14,8 @@ import { Turns } from "../turns.js";
 const LAST_PAIR_MS = 900;
 
 export async function gameView(id, signal) {
-  const opened = await api.game(id);
-  const { par, you } = (await api.leaderboards(opened.player))[opened.level];
+  const opened = await api.game(id, bookmarks.find(id)?.shown ?? 0);
+  const { par, you } = (await api.leaderboards(opened.player, preferences.guest))[opened.level];
   signal.throwIfAborted();
   const aim = [text.parOf(number(par, 1)), you && text.yourBest(you.best)]
     .filter(Boolean)
@@ -26,8 +27,12 @@ export async function gameView(id, signal) {
   const again = element("button.button.quiet", { onclick: () => startGame(opened) }, text.newGame);
   board.node.setAttribute("aria-describedby", "keys");
 
-  const turns = new Turns(opened, board, signal, {
+  let latest = null;
+  const passed = () => latest?.outcome === "pass";
+  const turns = new Turns(board, signal, {
+    rewound: scores.show,
     flipped(flip) {
+      if (flip.by === "player") latest = flip;
       scores.count(flip);
       const word = element("span", { lang: opened.language ?? "" }, flip.face);
       announce(
@@ -38,31 +43,31 @@ export async function gameView(id, signal) {
     },
     watching() {
       board.node.dataset.turn = "computer";
-      fill(status, element("p.headline", text.computersTurn));
+      fill(status, duelTurn(opened, text.computersTurn, passed() && text.youPassedWarning));
     },
     settled(game) {
       const replied = board.node.dataset.turn === "computer";
-      board.node.dataset.turn = "player";
+      board.node.dataset.turn = game.over ? "nobody" : "player";
       scores.show(game);
       status.classList.toggle("over", game.over);
-      fill(status, describe(game), !duel && !game.over && element("p.aim", aim));
-      if (game.over) forgetGame(id);
-      if (game === opened) return;
-      if (game.over || replied)
+      fill(status, duel ? duelStatus(game, passed()) : soloStatus(game, aim));
+      const opening = duel && !game.flips;
+      if (opening || replied || (game.over && latest))
         announce([...status.querySelectorAll("p")].map((p) => `${p.textContent} `));
-      if (game.over && duel) again.focus();
-      if (game.over && !duel) {
+      if (game.over && latest && !duel) {
         const timer = setTimeout(() => location.replace(`#/review/${id}`), LAST_PAIR_MS);
         signal.addEventListener("abort", () => clearTimeout(timer));
       }
     },
   });
+  turns.open(opened);
 
   return element(
     "div.game",
+    { "data-opponent": opened.opponent },
     element(
       "header",
-      element("p.eyebrow", duel ? text.duelWith(text.memories[opened.opponent]) : text.modes.solo),
+      element("p.eyebrow", element("bdi", opened.player || text.guest), " · ", mode(opened)),
       element("h1", text.levels[opened.level]),
     ),
     scores.node,
@@ -77,21 +82,35 @@ export async function gameView(id, signal) {
   );
 }
 
-function describe(game) {
+const line = (selector, sentence) => (sentence ? element(selector, sentence) : null);
+
+function soloStatus(game, aim) {
+  const review = element("a.button", { href: `#/review/${game.id}` }, text.seeReview);
+  if (game.over) return [line("p.headline", text.finished(game.moves)), review];
+  return [line("p.headline", game.flips % 2 ? text.secondCard : text.firstCard), line("p.aim", aim)];
+}
+
+/** `passed` is whether the player's latest move was a pass. */
+function duelStatus(game, passed) {
   const { player, computer } = game.score;
-  const lines = (headline, ...more) => [
-    element("p.headline", headline),
-    more.filter(Boolean).map((line) => element("p", line)),
-  ];
-  if (game.opponent === null) {
-    const review = element("a.button", { href: `#/review/${game.id}` }, text.seeReview);
-    if (game.over) return [lines(text.finished(game.moves)), review];
-    return lines(game.flips % 2 ? text.secondCard : text.firstCard);
+  const why = line("p", game.computer_passed && passReason(game.computer_passed));
+  if (!game.over) {
+    const headline = passed ? `${text.youPassed} ${text.yourTurn}` : text.yourTurn;
+    return [duelTurn(game, headline, why && text.passWarning), why];
   }
-  const why = game.computer_passed && passReason(game.computer_passed);
-  if (!game.over) return lines(text.yourTurn, why, why && text.passWarning);
   const result = player > computer ? text.youWin : player < computer ? text.youLose : text.draw;
-  return lines(result(player, computer), why, player + computer < game.pairs && text.endedByPasses);
+  const byPasses = player + computer < game.pairs;
+  return [
+    line("p.headline", result(player, computer)),
+    line("p", byPasses && text.endedByPasses[why ? "computer" : "player"]),
+    why,
+  ];
+}
+
+/** Where passing counts, either its rule or a warning is always under the headline. */
+function duelTurn({ opponent }, headline, warning) {
+  const rule = line("p.rule", opponent === "perfect" && text.passRule);
+  return [line("p.headline", headline), line("p.warning", warning) ?? rule];
 }
 
 function passReason({ pairs_left, known, win_cost, lead_cost }) {
@@ -121,8 +140,9 @@ function scoreboard(opened, signal) {
       "dl.scores",
       names.map((name) => element(`div.${name}`, element("dt", text.scores[name]), cells[name])),
     ),
-    show(game) {
+    show(game, unshown = []) {
       tally = { ...game.score, moves: game.moves, seconds: game.seconds };
+      for (const { by, outcome } of unshown) if (outcome === "match") tally[by] -= 1;
       startedAt = game.flips && !game.over ? Date.now() - 1000 * game.seconds : null;
       draw();
     },

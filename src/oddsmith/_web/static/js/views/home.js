@@ -1,21 +1,29 @@
 // The first view: choose a game, beside the leaderboard of the chosen level.
 
 import * as api from "../api.js";
-import { forgetGame, startGame } from "../dealing.js";
+import { savedGames, startGame, summary } from "../dealing.js";
 import { element, fill } from "../dom.js";
 import { number } from "../format.js";
 import { text } from "../language.js";
-import { showProblem } from "../notices.js";
+import { clearProblem, persist, showProblem } from "../notices.js";
 import { CHOICES, preferences, remember } from "../preferences.js";
 import { leaderboard } from "./leaderboard.js";
 import { tips } from "./tips.js";
 
-const MAX_NAME_LENGTH = 24;
+const PAIRS = { easy: 6, medium: 8, hard: 10 };
+// In UTF-16 units, to keep the cookie small. The server counts letters, and allows fewer.
+const MAX_NAME_LENGTH = 96;
+// Long enough for a server that is well, so that the form does not move once it is shown.
+const FIRST_ANSWER_MS = 500;
 
-export async function homeView() {
-  let [levels, unfinished] = await Promise.all([standings(), unfinishedGame()]);
+/** The form is shown without the server if need be, and the rest follows when it answers. */
+export async function homeView(_, signal) {
+  let levels = {};
+  let asking = new AbortController();
+  const saved = element("div.saved");
   const ranking = element("div.ranking");
   const bests = Object.fromEntries(CHOICES.level.map((level) => [level, element("small.best")]));
+  const rule = element("p.note", text.passRule);
   const memory = choice("memory", (size) => [
     text.memories[size],
     element("small", text.recalls[size]),
@@ -23,17 +31,41 @@ export async function homeView() {
 
   function draw() {
     memory.hidden = preferences.mode !== "duel";
-    for (const level of CHOICES.level) {
-      const { you } = levels[level];
-      fill(bests[level], you ? text.yourBest(you.best) : text.parOf(number(levels[level].par, 1)));
-    }
+    rule.hidden = memory.hidden || preferences.memory !== "perfect";
+    for (const [level, { you, par }] of Object.entries(levels))
+      fill(bests[level], you ? text.yourBest(you.best) : text.parOf(number(par, 1)));
     fill(ranking, leaderboard(preferences.level, levels[preferences.level]));
   }
 
-  async function onchange({ target }) {
-    if (target.type === "radio") remember({ [target.name]: target.value });
-    else levels = await standings().catch((error) => (showProblem(error), levels));
+  /** Only the answer for the name as it now stands is shown, and no best is until then. */
+  async function loadStandings() {
+    asking.abort();
+    asking = new AbortController();
+    for (const each of Object.values(levels)) {
+      each.you = null;
+      for (const leader of each.leaders) leader.you = false;
+    }
     draw();
+    const wanted = AbortSignal.any([signal, asking.signal]);
+    const ofPlayer = (player, guest) => persist(() => api.leaderboards(player, guest), wanted);
+    levels = await ofPlayer(preferences.player, preferences.guest).catch((error) => {
+      if (error.code !== "bad_name") throw error;
+      showProblem(error);
+      return ofPlayer(null);
+    });
+    draw();
+  }
+
+  async function loadSaved() {
+    const games = await persist(savedGames, signal);
+    fill(saved, games.filter((game) => game.flips).map(resumeLink));
+  }
+
+  function oninput({ target }) {
+    remember({ [target.name]: target.value });
+    if (target.name !== "player") return draw();
+    clearProblem();
+    loadStandings().catch(showProblem);
   }
 
   function onsubmit(event) {
@@ -44,18 +76,22 @@ export async function homeView() {
 
   const form = element(
     "form.setup",
-    { onchange, onsubmit },
+    { oninput, onsubmit },
     choice("level", (level) => [
-      element("span.dots", { "aria-hidden": "true" }, dots(2 * levels[level].pairs)),
+      element("span.dots", { "aria-hidden": "true" }, dots(2 * PAIRS[level])),
       text.levels[level],
-      element("small", text.pairs(levels[level].pairs)),
+      element("small", text.pairs(PAIRS[level])),
       bests[level],
     ]),
     choice("mode", (mode) => text.modes[mode]),
     memory,
+    rule,
     element("div.go", nameField(), element("button.button", text.start)),
   );
-  draw();
+  await Promise.race([
+    Promise.all([loadStandings().catch(showProblem), loadSaved().catch(showProblem)]),
+    new Promise((resolve) => setTimeout(resolve, FIRST_ANSWER_MS)),
+  ]);
   return element(
     "div.home",
     element(
@@ -63,38 +99,18 @@ export async function homeView() {
       element("h1", { tabindex: -1, "data-start": true }, text.headline),
       element("p.lede", text.lede),
     ),
-    element("div.choices", unfinished && resumeLink(unfinished), form),
+    element("div.choices", saved, form),
     ranking,
     tips(),
   );
-}
-
-/** A stored name that the server refuses must not lock its owner out of the form. */
-async function standings() {
-  try {
-    return await api.leaderboards(preferences.player);
-  } catch (error) {
-    if (error.code !== "bad_name") throw error;
-    showProblem(error);
-    return api.leaderboards("");
-  }
-}
-
-async function unfinishedGame() {
-  const id = preferences.game;
-  if (!id) return null;
-  const game = await api.game(id).catch((error) => {
-    if (error.code === "no_such_game") forgetGame(id);
-  });
-  return game?.flips && !game.over ? game : null;
 }
 
 function resumeLink(game) {
   return element(
     "a.resume",
     { href: `#/game/${game.id}` },
-    element("strong", text.resume),
-    element("span", `${text.levels[game.level]}, ${text.moves(game.moves)}`),
+    element("strong", text.resume(game.player)),
+    element("span", summary(game)),
   );
 }
 
@@ -115,13 +131,13 @@ function choice(name, label) {
 function nameField() {
   const input = element("input", {
     id: "player",
+    name: "player",
     type: "text",
     value: preferences.player,
     placeholder: text.guest,
     maxlength: MAX_NAME_LENGTH,
     autocomplete: "nickname",
     spellcheck: "false",
-    oninput: () => remember({ player: input.value }),
   });
   return element("div", element("label", { for: "player" }, text.yourName), input);
 }

@@ -4,12 +4,16 @@ import { element, panel, table } from "../dom.js";
 import { chance, number } from "../format.js";
 import { text } from "../language.js";
 
-export function leaderboard(level, { leaders, you, par, no_memory }) {
+/** `standings` is undefined until the server has answered. */
+export function leaderboard(level, standings) {
+  const title = `${text.leaderboard}: ${text.levels[level]}`;
+  if (!standings) return panel("leaderboard", title, element("p.empty", text.noStandings));
+  const { leaders, you, par, no_memory } = standings;
   const entries = you && !leaders.some((entry) => entry.you) ? [...leaders, you] : leaders;
   const fact = (label, value) => element("div", element("dt", label), element("dd", value));
   return panel(
     "leaderboard",
-    `${text.leaderboard}: ${text.levels[level]}`,
+    title,
     element(
       "dl.yardsticks",
       fact(text.perfectAverage, number(par, 2)),

@@ -5,6 +5,7 @@ import { startGame } from "../dealing.js";
 import { element, panel } from "../dom.js";
 import { chance, clock, number } from "../format.js";
 import { text } from "../language.js";
+import { preferences } from "../preferences.js";
 import { distributionChart, recallChart, recentChart } from "./charts.js";
 import { leaderboard } from "./leaderboard.js";
 import { replay } from "./replay.js";
@@ -12,7 +13,7 @@ import { tips } from "./tips.js";
 
 export async function reviewView(id) {
   const review = await api.review(id);
-  const levels = await api.leaderboards(review.player);
+  const levels = await api.leaderboards(review.player, preferences.guest);
   const { level, moves, player } = review;
   const about = [text.levels[level], element("bdi", player || text.guest), clock(review.seconds)];
   return element(
@@ -40,7 +41,12 @@ export async function reviewView(id) {
         element("p", standing(review)),
         distributionChart(review),
       ),
-      panel("recall", text.recallTitle, element("p", likeness(review)), recallChart(review)),
+      panel(
+        "recall",
+        text.recallTitle,
+        element("p", withoutLuck(review), " ", likeness(review)),
+        recallChart(review),
+      ),
     ),
     element("div.column", panel("replay", text.replayTitle, replay(review))),
     panel("recent", text.recentTitle, element("p", trend(review)), recentChart(review)),
@@ -84,6 +90,8 @@ function standing({ moves, perfect, chance: probability }) {
   const worst = perfect.at(-1).moves;
   return moves >= worst ? text.neverMore(worst) : text.thisGood(moves, chance(probability));
 }
+
+const withoutLuck = ({ par, mistakes }) => text.withoutLuck(number(par + mistakes, 1));
 
 function likeness({ recall, recalls }) {
   const average = number(recalls.find(({ size }) => size === recall).average, 1);
