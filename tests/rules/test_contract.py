@@ -12,8 +12,9 @@ import pytest
 
 from oddsmith import Chance, GameError, LimitError, OddsmithError, UnsupportedError, symbols
 from oddsmith._rules.decks import BaseDeck
-from oddsmith._rules.draws import Draws
+from oddsmith._rules.draws import DiscreteDraws, Draws
 from oddsmith._rules.numpy_draws import GeneratorDraws, LegacyDraws
+from oddsmith._simulate.chance import RandomChance
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::RuntimeWarning")
 
@@ -261,7 +262,9 @@ NUMPY += calls(INTEGERS.replace("X", "randint")) + calls(INTEGERS.replace("X", "
 
 @pytest.mark.parametrize("call", PYTHON)
 def test_a_call_means_what_it_means_to_python(call):
-    assert_samples_fit(call, random.Random(1), enumerated(call, Draws))
+    chances = enumerated(call, Draws)
+    for rng in (random.Random(1), RandomChance(1)):
+        assert_samples_fit(call, rng, chances)
 
 
 @pytest.mark.parametrize("call", NUMPY)
@@ -274,9 +277,10 @@ def test_it_is_a_real_generator_with_no_state():
     rng = Draws(Path())
     assert isinstance(rng, Chance) and issubclass(type(rng), random.Random)
     assert copy.copy(rng) is copy.deepcopy(rng) is rng and repr(rng) == "rng"
-    assert {name for name in dir(random.Random) if name.islower() and name[0] != "_"} <= set(
-        vars(Draws)
-    )
+    assert {name for name in dir(random.Random) if name.islower() and name[0] != "_"} <= {
+        *vars(Draws),
+        *vars(DiscreteDraws),
+    }
 
 
 def test_the_items_of_a_population_are_never_read():

@@ -78,6 +78,8 @@ DRAWS = [
     "np.random.permutation(4), np.random.binomial(9, 0.5), np.random.normal(size=2)",
     "np.random.uniform(2, [3, 9]), GEN.uniform(), np.random.poisson(9, 2)",
     "GEN.integers(5, endpoint=True), GEN.random(2), GEN.choice([[1, 2], [3, 4]])",
+    "GEN.choice(np.arange(6).reshape(2, 3), 2, axis=1)",
+    "rng.choice(np.arange(3, 9)), rng.shuffle(x := np.arange(5, 9)), x",
     "np.random.default_rng(1).shuffle(rows := np.eye(3)), rows",
 ]
 SOURCES = """
@@ -125,7 +127,7 @@ def test_a_seed_that_was_not_given_is_reported(save, command):
         ("rng.sample('abc', 2)", "a,a", "Value 2 of --draws, a,"),
         ("rng.deck('aab').deal(3)", "b,a,b", "one of a."),
         ("rng.shuffle([1, 2])", "2,2", "A shuffle takes a value for every item"),
-        ("rng.deck('a').deal(2)", "a,a", "2 cards: only 1 left"),
+        ("rng.deck('a').deal(2)", "a,a", "2 cards: only 1 remains"),
         ("rng.deck('').draw()", "a", "the deck is empty"),
         ("np.random.uniform(2, 3)", "7", "a number from 2 to 3"),
         ("np.random.poisson(2)", "1.5", "gives a whole number"),

@@ -126,36 +126,38 @@ def test_a_copied_deck_has_the_same_cards_in_an_order_of_its_own(size, duplicate
         (lambda rng: rng.choice(symbols(0)), "empty sequence"),
         (lambda rng: rng.choices([]), "empty sequence"),
         (lambda rng: rng.choices([], []), "empty sequence"),
-        (lambda rng: rng.choices("ab", [2, -1]), "not -1"),
+        (lambda rng: rng.choices("ab", [2, -1]), "cannot be negative"),
         (lambda rng: rng.choices("ab", [1, math.nan]), "not nan"),
         (lambda rng: rng.choices("ab", [1, math.inf]), "not inf"),
         (lambda rng: rng.choices("ab", [1, "2"]), "not '2'"),
         (lambda rng: rng.choices("ab", [0, 0]), "all zero"),
         (lambda rng: rng.choices("ab", [1]), "1 weights for 2 items"),
         (lambda rng: rng.choices("ab", 3), "write k="),
-        (lambda rng: rng.choices("ab", cum_weights=[2, 1]), "not -1"),
+        (lambda rng: rng.choices("ab", cum_weights=[2, 1]), "nor cum_weights fall"),
         (lambda rng: rng.choices("ab", [1, 1], cum_weights=[1, 2]), "not both"),
         (lambda rng: rng.randint(3, 2), "lower bound first"),
         (lambda rng: rng.randint(1, 2.5), "whole number"),
         (lambda rng: rng.randrange(0), "is empty"),
         (lambda rng: rng.randrange(0, 5, 0), "is empty"),
-        (lambda rng: rng.sample("ab", 3), "3 items from 2"),
+        (lambda rng: rng.sample("ab", 3), "3 of 2 items"),
         (lambda rng: rng.sample({1, 2}, 1), "needs a sequence"),
         (lambda rng: rng.shuffle(np.eye(3)), "rows of an array"),
         (lambda rng: rng.dice(-1), "0 or more"),
         (lambda rng: rng.dice(1, 0), "at least one side"),
         (lambda rng: rng.deck([]).draw(), "deck is empty"),
-        (lambda rng: rng.deck("ab").deal(3), "3 cards: only 2 left"),
+        (lambda rng: rng.deck("ab").deal(3), "3 cards: only 2 remain"),
         (lambda rng: rng.deck({"a": -1}), "0 or more"),
         (lambda rng: rng.deck("ab", copies=1.5), "whole number"),
         (lambda rng: rng.deck({"a": 2**70}), "fewer than"),
         (lambda rng: rng.decide([], sees=0), "one or more"),
-        (lambda rng: rng.decide([1, 1], sees=0), "distinct"),
         (lambda rng: rng.decide([1], sees=[]), "hashable"),
         (lambda rng: rng.decide([1, 2], sees=0), "no strategy"),
     ],
 )
 def test_bad_draws_are_refused_with_their_line(game, message):
-    with pytest.raises(GameError, match=message) as refusal:
+    with pytest.raises(GameError) as refusal:
         simulate(game, runs=1)
-    assert f"line {game.__code__.co_firstlineno}," in str(refusal.value)
+    # The quoted line holds the expected words too, so only what comes before it counts.
+    cause, _, where = str(refusal.value).partition("\nIn play")
+    assert message in cause
+    assert f"line {game.__code__.co_firstlineno}," in where

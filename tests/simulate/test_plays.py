@@ -116,7 +116,9 @@ def test_handlers_in_the_rules_cannot_hide_a_discard_or_a_refusal():
     discarding = {"draw": lambda rng, face: rng.given(face > 4)}
     assert list(simulate(guarded, discarding, runs=100)) == [5, 6]
     with pytest.raises(GameError, match="empty"):
-        simulate(guarded, {"draw": lambda rng, face: rng.choice([])})
+        simulate(guarded, {"draw": lambda rng, face: rng.deck([]).draw()})
+    # An error that `random` raises too is the rules' to catch.
+    assert list(simulate(guarded, {"draw": lambda rng, face: rng.choice([])}, runs=9)) == [0]
 
 
 def spin(rng):

@@ -6,12 +6,12 @@ from reprlib import repr as brief
 from typing import Generic, NoReturn, SupportsIndex, TypeVar
 
 from oddsmith._errors import GameError
-from oddsmith._rules.primitives import Primitives
+from oddsmith._rules.primitives import DiscretePrimitives
 
 T = TypeVar("T")
 
 
-def whole_number(primitives: Primitives, value: SupportsIndex, what: str) -> int:
+def whole_number(primitives: DiscretePrimitives, value: SupportsIndex, what: str) -> int:
     """`value` as an int of 0 or more, or else a refusal."""
     if not hasattr(type(value), "__index__"):
         primitives.refuse(GameError, f"{what} must be a whole number, not {brief(value)}.")
@@ -21,7 +21,7 @@ def whole_number(primitives: Primitives, value: SupportsIndex, what: str) -> int
     return count
 
 
-def cards_to_deal(primitives: Primitives, k: SupportsIndex, left: int) -> int:
+def cards_to_deal(primitives: DiscretePrimitives, k: SupportsIndex, left: int) -> int:
     """`k` as an int, if a deck with `left` cards can deal so many, or else a refusal."""
     count = whole_number(primitives, k, "The number of cards to deal")
     if count > left:
@@ -37,7 +37,7 @@ class BaseDeck(ABC, Generic[T]):
     """A `Deck`, less the storage of its cards. `draw` calls `_check(1)` when it has none."""
 
     __slots__ = ("_primitives",)
-    _primitives: Primitives
+    _primitives: DiscretePrimitives
 
     @abstractmethod
     def draw(self) -> T: ...
@@ -46,7 +46,9 @@ class BaseDeck(ABC, Generic[T]):
     def __len__(self) -> int: ...
 
     def deal(self, k: int) -> list[T]:
-        return [self.draw() for _ in range(self._check(k))]
+        if type(k) is not int or not 0 <= k <= len(self):
+            k = self._check(k)
+        return [self.draw() for _ in range(k)]
 
     def _check(self, k: int) -> int:
         return cards_to_deal(self._primitives, k, len(self))

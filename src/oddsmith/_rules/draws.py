@@ -19,7 +19,7 @@ from typing import NoReturn, Self, TypeVar
 from oddsmith._errors import GameError
 from oddsmith._rules.chance import Deck
 from oddsmith._rules.decks import BaseDeck, whole_number
-from oddsmith._rules.primitives import Primitives, size
+from oddsmith._rules.primitives import DiscretePrimitives, Primitives, size
 from oddsmith._rules.symbols import Pool
 from oddsmith._rules.weights import binomial, permutation, whole
 
@@ -56,17 +56,10 @@ def rehearse(call: Callable[[], T], advice: Callable[[], str]) -> T:
         raise
 
 
-def _continuous(name: str) -> Callable[..., NoReturn]:
-    def refuse(self: "Draws", *args: object, **kwargs: object) -> NoReturn:
-        self._primitives.continuous(name)
+class DiscreteDraws(random.Random):
+    """The methods that every back end shares. Each checks its call and hands it to `primitives`."""
 
-    return refuse
-
-
-class Draws(random.Random):
-    """A `Chance` that checks each call and hands it to `primitives`. It has no state of its own."""
-
-    def __init__(self, primitives: Primitives) -> None:
+    def __init__(self, primitives: DiscretePrimitives) -> None:
         self._primitives = primitives
 
     def __repr__(self) -> str:
@@ -78,40 +71,6 @@ class Draws(random.Random):
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def seed(self, a: object = None, version: int = 2) -> None:
-        if a is not None and type(a) is not int:
-            _REFERENCE.seed(a, version)  # type: ignore[arg-type]
-        self._primitives.seeded(False)
-
-    def getstate(self) -> NoReturn:
-        self._primitives.unsupported(
-            "The rules save or restore a generator's state, which is randomness that cannot be "
-            "enumerated. Keep the values that were drawn instead."
-        )
-
-    def setstate(self, state: object) -> NoReturn:
-        self.getstate()
-
-    def random(self) -> float:
-        return self._primitives.uniform()
-
-    def uniform(self, a: float, b: float) -> float:
-        if type(a) in (int, float) and type(b) in (int, float) and (a, b) == (0, 1):
-            return self._primitives.uniform()
-        self._primitives.continuous("uniform")
-
-    def _randbelow(self, n: int) -> int:
-        return self._primitives.below(n)
-
-    def getrandbits(self, k: int, /) -> int:
-        if type(k) is not int or not 0 <= k <= 2**16:
-            _REFERENCE.getrandbits(k)
-        return self._primitives.pick(range(1 << operator.index(k)))
-
-    def randbytes(self, n: int) -> bytes:
-        count = len(_REFERENCE.randbytes(n))
-        return self._primitives.below(1 << 8 * count).to_bytes(count, "little")
-
     def randint(self, a: int, b: int) -> int:
         if type(a) is not int or type(b) is not int or a > b:
             rehearse(
@@ -122,12 +81,17 @@ class Draws(random.Random):
         return self._primitives.pick(range(a, b + 1))
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
-        if type(start) is int and type(step) is int and step == 1:
-            if stop is None:
-                if start > 0:
-                    return self._primitives.pick(range(start))
-            elif type(stop) is int and start < stop:
-                return self._primitives.pick(range(start, stop))
+        return self._primitives.pick(self._range(start, stop, step))
+
+    def _range(self, start: int, stop: int | None, step: int) -> range:
+        """What `randrange` draws from. Before 3.12, Python also takes floats that are whole."""
+        try:
+            single = stop is None and type(step) is int and step == 1
+            values = range(start) if single else range(start, stop, step)  # type: ignore[arg-type]
+        except (TypeError, ValueError):
+            values = range(0)
+        if values:
+            return values
         bounds = (0, start, step) if stop is None else (start, stop, step)
         rehearse(
             lambda: _REFERENCE.randrange(start, stop, step),
@@ -137,14 +101,14 @@ class Draws(random.Random):
                 else _bounds_advice("randrange", f"range{bounds} is empty.", *bounds)
             ),
         )
-        return self._primitives.pick(range(*map(int, bounds)))
+        return range(*map(int, bounds))
 
     def choice(self, seq: Sequence[T]) -> T:  # type: ignore[override]
         if (type(seq) in _SEQUENCES or isinstance(seq, Sequence)) and len(seq):
             return self._primitives.pick(seq)
         if not _can_index(seq):
             rehearse(lambda: _REFERENCE.choice(seq), lambda: _population_advice("choice", seq))
-        return seq[self._primitives.below(len(seq))]
+        return self._item(seq, None)
 
     def choices(  # type: ignore[override]
         self,
@@ -168,10 +132,12 @@ class Draws(random.Random):
                 lambda: _REFERENCE.choices([] if type(population) is Pool else population),
                 lambda: _population_advice("choices", population),
             )
-        return [
-            population[primitives.weighted(offer) if offer else primitives.below(n)]
-            for _ in range(k)
-        ]
+        return [self._item(population, offer) for _ in range(k)]
+
+    def _item(self, items: Sequence[T], weights: tuple[int, ...] | None) -> T:
+        """A draw from something that can be indexed and is no `Sequence`, such as an array."""
+        primitives = self._primitives
+        return items[primitives.weighted(weights) if weights else primitives.below(len(items))]
 
     def _weigh(
         self, n: int, weights: Weights | None, cum_weights: Weights | None
@@ -219,6 +185,14 @@ class Draws(random.Random):
     def sample(
         self, population: Sequence[T], k: int, *, counts: Iterable[int] | None = None
     ) -> list[T]:
+        if type(population) in _SEQUENCES and type(k) is int and counts is None:
+            if 0 < k <= len(population):
+                return self._primitives.deal(population, None, k)
+        return self._checked_sample(population, k, counts)
+
+    def _checked_sample(
+        self, population: Sequence[T], k: int, counts: Iterable[int] | None
+    ) -> list[T]:
         if type(population) not in _SEQUENCES and not isinstance(population, Sequence):
             rehearse(
                 lambda: _REFERENCE.sample(population, k),
@@ -229,12 +203,13 @@ class Draws(random.Random):
         if amounts is not None:
             plain = len(amounts) == n and _INT.issuperset(map(type, amounts))
             total = sum(amounts) if plain and min(amounts, default=0) >= 0 else 0
-        if type(k) is not int or not 0 < k <= total or total > sys.maxsize:
+        if type(k) is not int and hasattr(k, "__index__"):
+            k = operator.index(k)
+        if type(k) is not int or not 0 <= k <= total <= sys.maxsize or not total:
             rehearse(
                 lambda: _REFERENCE.sample(range(n), k, counts=amounts),
                 lambda: _sample_advice(n, k, amounts),
             )
-            k = operator.index(k)
             if amounts is not None:
                 amounts = tuple(whole_number(self._primitives, c, "A count") for c in amounts)
         return self._primitives.deal(population, amounts, k) if k else []
@@ -257,17 +232,14 @@ class Draws(random.Random):
             self._primitives.refuse(GameError, message)
         items = [x[place] for place in range(len(x))]
         numeric = getattr(getattr(x, "dtype", None), "kind", "O") in "biuU"
-        order = permutation(self._primitives, items if numeric else range(len(items)))
-        for place, source in enumerate(order):
-            x[place] = items[source]
+        for place, item in enumerate(self._reordered(items, numeric)):
+            x[place] = item
         return None
 
-    def binomialvariate(self, n: int = 1, p: float = 0.5) -> int:
-        if n < 0 or p < 0 or p > 1:
-            raise ValueError(f"n must be non-negative and p from 0 to 1, not {n} and {p}")
-        if math.isnan(p):
-            self._primitives.refuse(GameError, "p is a chance, from 0 to 1, and cannot be nan.")
-        return binomial(self._primitives, whole_number(self._primitives, n, "n"), p)
+    def _reordered(self, items: list[T], plain: bool) -> list[T]:
+        """The real items of an array or a dict, shuffled. Equal `plain` ones are one branch."""
+        order = permutation(self._primitives, items if plain else range(len(items)))
+        return [items[place] for place in order]
 
     def dice(self, count: int, sides: int = 6) -> tuple[int, ...]:
         primitives = self._primitives
@@ -284,7 +256,9 @@ class Draws(random.Random):
             copies = whole_number(primitives, copies, "copies")
         kinds: Sequence[T] = cards if type(cards) in _SEQUENCES else tuple(cards)  # type: ignore[assignment]
         if kinds is not cards and isinstance(cards, Mapping):
-            counts = tuple(whole_number(primitives, n, "A card's count") for n in cards.values())
+            counts = tuple(cards.values())
+            if not _INT.issuperset(map(type, counts)) or min(counts, default=0) < 0:
+                counts = tuple(whole_number(primitives, n, "A card's count") for n in counts)
         total = (size(kinds) if counts is None else sum(counts)) * copies
         if total >= sys.maxsize:
             message = f"A deck holds fewer than {sys.maxsize:,} cards, not {total:,}."
@@ -298,16 +272,74 @@ class Draws(random.Random):
         primitives, offered = self._primitives, tuple(options)
         try:
             hash(sees)
-            distinct = tuple(dict.fromkeys(offered))
+            if len(set(offered)) < len(offered):
+                offered = tuple(dict.fromkeys(offered))
         except TypeError as error:
             message = f"sees and the options must be hashable ({error}). Use tuples."
             primitives.refuse(GameError, message)
-        if not distinct:
+        if not offered:
             message = f"There are no options at sees={brief(sees)}. Offer one or more."
             primitives.refuse(GameError, message)
         if type(player) is not int or player < 0:
             player = whole_number(primitives, player, "player")
-        return primitives.decide(distinct, sees, player)
+        return primitives.decide(offered, sees, player)
+
+
+class Draws(DiscreteDraws):
+    """A `Chance` with no state of its own, which refuses continuous draws."""
+
+    _primitives: Primitives
+
+    def __init__(self, primitives: Primitives) -> None:
+        self._primitives = primitives
+
+    def seed(self, a: object = None, version: int = 2) -> None:
+        if a is not None and type(a) is not int:
+            _REFERENCE.seed(a, version)  # type: ignore[arg-type]
+        self._primitives.seeded(False)
+
+    def getstate(self) -> NoReturn:
+        self._primitives.unsupported(
+            "The rules save or restore a generator's state, which is randomness that cannot be "
+            "enumerated. Keep the values that were drawn instead."
+        )
+
+    def setstate(self, state: object) -> NoReturn:
+        self.getstate()
+
+    def random(self) -> float:
+        return self._primitives.uniform()
+
+    def uniform(self, a: float, b: float) -> float:
+        if type(a) in (int, float) and type(b) in (int, float) and (a, b) == (0, 1):
+            return self._primitives.uniform()
+        self._primitives.continuous("uniform")
+
+    def _randbelow(self, n: int) -> int:
+        return self._primitives.below(n)
+
+    def getrandbits(self, k: int, /) -> int:
+        if type(k) is not int or not 0 <= k <= 2**16:
+            _REFERENCE.getrandbits(k)
+        return self._primitives.pick(range(1 << operator.index(k)))
+
+    def randbytes(self, n: int) -> bytes:
+        count = len(_REFERENCE.randbytes(n))
+        return self._primitives.below(1 << 8 * count).to_bytes(count, "little")
+
+    def binomialvariate(self, n: int = 1, p: float = 0.5) -> int:
+        if n < 0 or p < 0 or p > 1:
+            raise ValueError(f"n must be non-negative and p from 0 to 1, not {n} and {p}")
+        if math.isnan(p):
+            self._primitives.refuse(GameError, "p is a chance, from 0 to 1, and cannot be nan.")
+        return binomial(self._primitives, whole_number(self._primitives, n, "n"), p)
+
+
+def _continuous(name: str) -> Callable[..., NoReturn]:
+    def refuse(self: Draws, *args: object, **kwargs: object) -> NoReturn:
+        self._primitives.continuous(name)
+
+    return refuse
 
 
 for _name in CONTINUOUS[1:]:

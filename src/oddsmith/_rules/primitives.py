@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Primitives(Protocol):
+class DiscretePrimitives(Protocol):
     """What a back end supplies: the machine branches, the simulator samples, a trace records.
 
     Every argument has been checked. A sequence is the caller's own object, so a back end that
     keeps one copies it. It may be a `Pool`, or a `range` too long for `len` (see `size`).
 
-    `pick`, `picks`, `deal`, `dice`, `uniform`, `uniforms` and `deck` may return abstract values,
+    `pick`, `picks`, `deal`, `dice`, `deck` and the uniform numbers may return abstract values,
     which the caller hands on untouched. `Draws` never reads the items of a `Sequence` that it
     draws from, so they may be abstract too. Every other argument must be real, as must all those
     of NumPy's methods except a list to be shuffled.
@@ -46,12 +46,6 @@ class Primitives(Protocol):
     def dice(self, count: int, sides: int) -> tuple[int, ...]:
         """`count` >= 0 faces from 1 to `sides`, in ascending order."""
 
-    def uniform(self) -> float:
-        """A real number from 0 up to 1."""
-
-    def uniforms(self, shape: tuple[int, ...]) -> "NDArray[np.float64]":
-        """An array of independent `uniform` numbers."""
-
     def deck(self, cards: Sequence[T], counts: tuple[int, ...] | None, copies: int) -> Deck[T]:
         """`copies` of each card, times its count. Either number may be 0."""
 
@@ -61,12 +55,6 @@ class Primitives(Protocol):
     def decide(self, options: tuple[T, ...], sees: Hashable, player: int) -> T:
         """One of the distinct, hashable options, of which there is at least one."""
 
-    def continuous(self, name: str) -> NoReturn:
-        """Refuse the continuous draw of this name."""
-
-    def unsupported(self, message: str) -> NoReturn:
-        """Refuse a valid call that has no exact answer."""
-
     def refuse(self, error: type[OddsmithError], message: str) -> NoReturn:
         """End the job, whatever the rules catch. The back end adds the line and the state."""
 
@@ -75,6 +63,22 @@ class Primitives(Protocol):
 
     def inexact(self, number: float) -> None:
         """Warn that a float chance is taken at its binary value. Called on every such draw."""
+
+
+class Primitives(DiscretePrimitives, Protocol):
+    """What a back end adds if it has no real generator to fall back on."""
+
+    def uniform(self) -> float:
+        """A real number from 0 up to 1."""
+
+    def uniforms(self, shape: tuple[int, ...]) -> "NDArray[np.float64]":
+        """An array of independent `uniform` numbers."""
+
+    def continuous(self, name: str) -> NoReturn:
+        """Refuse the continuous draw of this name."""
+
+    def unsupported(self, message: str) -> NoReturn:
+        """Refuse a valid call that has no exact answer."""
 
     def seeded(self, private: bool) -> None:
         """Note an ignored seed: of `rng` or a module, or else of a generator of the rules' own."""

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import SupportsFloat
 
 from oddsmith._rules.floats import meant
-from oddsmith._rules.primitives import Primitives
+from oddsmith._rules.primitives import DiscretePrimitives
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -30,7 +30,7 @@ def whole(cumulative: bool, *weights: SupportsFloat) -> tuple[tuple[int, ...], t
     return scaled, tuple(inexact) if len(set(scaled) - {0}) > 1 else ()
 
 
-def binomial(primitives: Primitives, n: int, p: SupportsFloat) -> int:
+def binomial(primitives: DiscretePrimitives, n: int, p: SupportsFloat) -> int:
     """The number of successes in `n` trials."""
     # The weights have about n digits each, so the work grows as the square.
     primitives.expect_branches(n * n // 100, f"A binomial of {n:,}", "Use a smaller n.")
@@ -43,7 +43,7 @@ def _binomial(n: int, p: Fraction) -> tuple[int, ...]:
     return tuple(math.comb(n, k) * hit**k * miss ** (n - k) for k in range(n + 1))
 
 
-def permutation(primitives: Primitives, keys: Sequence[Hashable]) -> list[int]:
+def permutation(primitives: DiscretePrimitives, keys: Sequence[Hashable]) -> list[int]:
     """The places of `keys` in random order. Equal keys are interchangeable, and are one branch."""
     groups: dict[Hashable, list[int]] = {}
     for place, key in enumerate(keys):

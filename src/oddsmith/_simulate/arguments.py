@@ -62,7 +62,7 @@ class SavedArguments:
     def copies(self) -> dict[str, object]:
         return copy.deepcopy(self.opaque, dict(self._shared))
 
-    def spoiled(self) -> bool:
+    def is_dirty(self) -> bool:
         """Whether a watched object has changed. If so, from now on all are put back each play."""
         if not self._changed and all(saved.unchanged() for saved in self._watched):
             return False
@@ -71,7 +71,7 @@ class SavedArguments:
         return True
 
     def _look(self) -> None:
-        """Notice a change that a later play could undo before `spoiled` is asked."""
+        """Notice a change that a later play could undo before `is_dirty` is asked."""
         self._changed |= not all(saved.unchanged() for saved in self._watched)
         self._looks -= 1
         if not self._looks:

@@ -2,258 +2,153 @@
 
 import operator
 import random
+import sys
 from bisect import bisect
-from collections.abc import Hashable, Iterable, Mapping, MutableSequence, Sequence
-from fractions import Fraction
+from collections import deque
+from collections.abc import MutableSequence, Sequence
 from itertools import accumulate, repeat
 from math import floor, inf
-from reprlib import repr as brief
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
-from oddsmith._errors import GameError
 from oddsmith._rules.chance import Strategy
+from oddsmith._rules.draws import DiscreteDraws, Weights
+from oddsmith._rules.primitives import size
 from oddsmith._rules.symbols import Pool
-from oddsmith._simulate.decks import SMALL, Pile, shuffled
+from oddsmith._simulate.primitives import SMALL, RandomPrimitives
+
+T = TypeVar("T")
+
+_FLAT = frozenset({list, deque, np.ndarray})
+_ONE = 1
 
 
-class Discarded(BaseException):
-    """Ends a play whose `given` failed. Not an Exception, so that the rules' handlers pass it."""
+class RandomChance(DiscreteDraws):
+    """A real `random.Random` with Oddsmith's methods.
 
-
-class RandomChance(random.Random):
-    """A `random.Random` with dice, decks, `given` and `decide`, and quicker discrete draws.
+    The commonest calls, when plainly valid, are answered in line, since a second Python call would
+    add half to their time. Every other call takes the shared definition.
 
     >>> rng = RandomChance(1)
     >>> len(rng.dice(3)), sorted(rng.deck("ab", copies=2).deal(4))
     (3, ['a', 'a', 'b', 'b'])
     """
 
-    def __init__(self, seed: int | None = None, strategy: Strategy | None = None) -> None:
-        super().__init__(seed)
-        self._strategy = strategy
-        # Both signals are also written down, because a bare `except` in the rules would hide them.
-        self._discards: list[None] = []
-        self._refusals: list[GameError] = []
-        # The latest weights with their running sums, since a game mostly repeats them.
-        self._weighed: tuple[list[Any], list[Any], float] = [1], [1], 1.0
+    _primitives: RandomPrimitives
 
-    def choice(self, seq: Any) -> Any:
+    def __init__(self, seed: int | None = None, strategy: Strategy | None = None) -> None:
+        random.Random.__init__(self, seed)
+        self._primitives = RandomPrimitives(self, strategy)
+        # The latest weights with their running sums, since a game mostly repeats them.
+        self._weighed: tuple[list[float], list[float], float] = [1], [1], 1.0
+
+    def choice(self, seq: Sequence[T]) -> T:  # type: ignore[override]
         if type(seq) is Pool:
-            seq = seq.labels
+            seq = seq.labels  # type: ignore[assignment]
         n = len(seq)
         if 0 < n <= SMALL:
             return seq[floor(self.random() * n)]
-        if not n:
-            raise self._refuse("Cannot choose from an empty sequence. Check its length first.")
-        return seq[self._below(n)]
+        return super().choice(seq)
 
-    def choices(
-        self, population: Any, weights: Any = None, *, cum_weights: Any = None, k: int = 1
-    ) -> list[Any]:
+    def choices(  # type: ignore[override]
+        self,
+        population: Sequence[T],
+        weights: Weights | None = None,
+        *,
+        cum_weights: Weights | None = None,
+        k: int = 1,
+    ) -> list[T]:
         if type(population) is Pool:
-            population = population.labels
-        if type(k) is not int or k < 0:
-            k = self._count(k, "k")
+            population = population.labels  # type: ignore[assignment]
         n, uniform = len(population), self.random
         if weights is None and cum_weights is None:
             if 0 < n <= SMALL:
-                size = float(n)
-                return [population[floor(uniform() * size)] for _ in repeat(None, k)]
-            return [self.choice(population) for _ in range(k)]
-        if type(weights) is not list or cum_weights is not None:
-            weights = self._listed(weights, cum_weights)
+                scale = float(n)
+                return [population[floor(uniform() * scale)] for _ in repeat(None, k)]
+            return super().choices(population, k=k)
+        if type(weights) is not list and hasattr(weights, "__iter__"):
+            # An iterator can be read only once, and an array's own numbers may overflow in a sum.
+            weights = weights.tolist() if type(weights) is np.ndarray else list(weights)  # type: ignore[arg-type]
+        simple = type(weights) is list and cum_weights is None
+        plain: list[float] = weights if simple else _differences(weights, cum_weights)  # type: ignore[assignment]
         known, ends, total = self._weighed
-        if weights != known or len(ends) != n:
-            known, ends, total = self._weighed = self._weigh(weights, n)
-        if k == 1:
+        if plain != known or len(ends) != n:
+            if not (weighed := _weigh(plain, n)):
+                return super().choices(population, weights, cum_weights=cum_weights, k=k)
+            known, ends, total = self._weighed = weighed
+        if k is _ONE:
             return [population[bisect(ends, uniform() * total, 0, n - 1)]]
         return [population[bisect(ends, uniform() * total, 0, n - 1)] for _ in repeat(None, k)]
 
     def randint(self, a: int, b: int) -> int:
         if type(a) is not int or type(b) is not int:
-            a, b = self._whole(a, "A bound of randint"), self._whole(b, "A bound of randint")
+            try:
+                a, b = operator.index(a), operator.index(b + 1) - 1
+            except TypeError:
+                return super().randint(a, b)
         n = b - a + 1
         if 0 < n <= SMALL:
             return a + floor(self.random() * n)
-        if n <= 0:
-            raise self._refuse(f"randint({a}, {b}) has no numbers. Put the lower bound first.")
-        return a + self._below(n)
+        return a + self._primitives.below(n) if n > 0 else super().randint(a, b)
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
-        if step == 1 and type(start) is int:
+        if step is _ONE and type(start) is int:
             if stop is None:
                 if 0 < start <= SMALL:
                     return floor(self.random() * start)
             elif type(stop) is int and 0 < stop - start <= SMALL:
                 return start + floor(self.random() * (stop - start))
-        if stop is None:
-            if step != 1:
-                raise self._refuse("randrange needs a stop to go with its step.")
-            start, stop = 0, start
-        start, stop, step = (self._whole(x, "A bound of randrange") for x in (start, stop, step))
-        n = -((start - stop) // step) if step else 0
-        if n <= 0:
-            raise self._refuse(
-                f"range({start}, {stop}, {step}) is empty, so randrange has nothing to draw."
-            )
-        return start + step * self._below(n)
+        values = self._range(start, stop, step)
+        return values[self._primitives.by_rejection(size(values))]
 
-    def sample(self, population: Any, k: int, *, counts: Iterable[int] | None = None) -> list[Any]:
-        if type(population) is Pool:
-            population = population.labels
-        elif type(population) not in (list, range, tuple) and not isinstance(population, Sequence):
-            raise self._refuse(
-                f"sample needs a sequence, not a {type(population).__name__}. Use sorted() on it."
-            )
-        if type(k) is not int or k < 0:
-            k = self._count(k, "The size of a sample")
-        n = len(population)
-        if counts is not None:
-            ends = list(accumulate(self._count(count, "A count") for count in counts))
-            if len(ends) != n:
-                raise self._refuse(f"sample was given {len(ends)} counts for {n} items.")
-            places = self.sample(range(ends[-1] if ends else 0), k)
-            return [population[bisect(ends, place)] for place in places]
-        if k > n:
-            raise self._refuse(f"Cannot sample {k} items from {n}. Check the length first.")
-        if n > SMALL or n > 8 * k:
-            chosen: dict[int, None] = {}
-            while len(chosen) < k:
-                chosen[floor(self.random() * n) if n <= SMALL else self._below(n)] = None
-            return [population[i] for i in chosen]
-        items, uniform = list(population), self.random
-        for i in range(k):
-            j = i + floor(uniform() * (n - i))
-            items[i], items[j] = items[j], items[i]
-        return items[:k]
-
-    def shuffle(self, x: MutableSequence[Any]) -> None:
-        if type(x) is not list and getattr(x, "ndim", 1) > 1:
-            raise self._refuse("shuffle would repeat the rows of an array. Shuffle a list of them.")
-        if len(x) > SMALL:
-            return super().shuffle(x)
-        uniform = self.random
-        for i in range(len(x) - 1, 0, -1):
-            j = floor(uniform() * (i + 1))
-            x[i], x[j] = x[j], x[i]
-        return None
+    def shuffle(self, x: MutableSequence[T]) -> None:
+        if type(x) in _FLAT and getattr(x, "ndim", 1) == 1:
+            return self._primitives.shuffle(x)
+        return super().shuffle(x)
 
     def dice(self, count: int, sides: int = 6) -> tuple[int, ...]:
         if type(count) is not int or type(sides) is not int or count < 0 or not 0 < sides <= SMALL:
-            count, sides = self._count(count, "The number of dice"), self._whole(sides, "sides")
-            if sides < 1:
-                raise self._refuse(f"A die needs at least one side, not {sides}.")
-            return tuple(sorted(self.randint(1, sides) for _ in range(count)))
+            return super().dice(count, sides)
         uniform, faces = self.random, []
         for _ in repeat(None, count):
             faces.append(floor(uniform() * sides) + 1)
         faces.sort()
         return tuple(faces)
 
-    def deck(self, cards: Iterable[Any] | Mapping[Any, int], copies: int = 1) -> Pile:
-        return shuffled(self, cards, self._count(copies, "copies"))
-
     def given(self, condition: object) -> None:
         if not condition:
-            self._discards.append(None)
-            raise Discarded
+            self._primitives.given(False)
 
-    def decide(self, options: Iterable[Any], *, sees: Hashable, player: int = 0) -> Any:
-        offered = tuple(options)
-        try:
-            hash(sees)
-            distinct = len(set(offered))
-        except TypeError as error:
-            raise self._refuse(
-                f"The options and sees of decide must be hashable ({error}). Use tuples."
-            ) from None
-        if not offered or distinct < len(offered):
-            raise self._refuse(f"decide needs one or more distinct options, not {brief(offered)}.")
-        if type(player) is not int or player < 0:
-            player = self._count(player, "player")
-        if self._strategy is None:
-            raise self._refuse(
-                f"The game asks player {player} to choose from {brief(offered)}, and no strategy "
-                "was given. Pass a strategy, such as solve(game).strategy."
-            )
-        chosen = self._strategy(player, sees, offered)
-        try:
-            return offered[offered.index(chosen)]
-        except ValueError:
-            raise self._refuse(
-                f"The strategy chose {brief(chosen)} for player {player} seeing {brief(sees)}, "
-                f"but the options are {brief(offered)}. Return one of them."
-            ) from None
+    def _reordered(self, items: list[T], plain: bool) -> list[T]:
+        self._primitives.shuffle(items)
+        return items
 
-    def __deepcopy__(self, memo: object) -> "RandomChance":
-        # A copied deck or table must not replay the draws of the original.
-        return self
 
-    def _below(self, n: int) -> int:
-        """A whole number below `n`, of any size."""
-        bits = (n - 1).bit_length()
-        while (drawn := self.getrandbits(bits)) >= n:
-            pass
-        return drawn
+def _differences(weights: object, cum_weights: object) -> list[float]:
+    """The weights that `cum_weights` adds up, or none if the call is not plainly valid."""
+    ends = cum_weights.tolist() if isinstance(cum_weights, np.ndarray) else cum_weights
+    if weights is not None or not isinstance(ends, (list, tuple)):
+        return []
+    try:
+        return list(map(operator.sub, ends, [0, *ends]))
+    except TypeError:
+        return []
 
-    def _listed(self, weights: Any, cum_weights: Any) -> list[Any]:
-        if weights is not None and cum_weights is not None:
-            raise self._refuse("choices takes weights or cum_weights, not both.")
-        try:
-            if cum_weights is None:
-                return list(weights)
-            return list(map(operator.sub, cum_weights, [0, *cum_weights]))
-        except TypeError:
-            raise self._refuse(
-                "The weights of choices are a list of numbers, one for each item. "
-                "To draw several items, write k=."
-            ) from None
 
-    def _weigh(self, weights: list[Any], n: int) -> tuple[list[Any], list[Any], float]:
-        plain = weights
-        if weights and isinstance(weights[0], np.generic):
-            # NumPy's booleans and small integers would overflow as they were added up.
-            plain = [w.item() if isinstance(w, np.generic) else w for w in weights]
-        try:
-            ends = list(accumulate(plain))
-            total = ends[-1] + 0.0
-            if len(ends) == n and 1e-300 < total < inf and min(weights) >= 0:
-                return weights.copy(), ends, total
-        except (TypeError, IndexError, OverflowError):
-            pass
-        return weights.copy(), self._shares(plain, n), 1.0
-
-    def _shares(self, weights: Sequence[Any], n: int) -> list[float]:
-        """Running shares of weights whose total is no ordinary float. Refuses bad weights."""
-        if not n:
-            raise self._refuse("Cannot choose from an empty sequence. Check its length first.")
-        if len(weights) != n:
-            raise self._refuse(f"choices was given {len(weights)} weights for {n} items.")
-        for weight in weights:
-            if not hasattr(weight, "__float__") or not 0 <= weight < inf:
-                raise self._refuse(
-                    f"A weight must be a finite number of 0 or more, not {brief(weight)}."
-                )
-        ends = list(accumulate(map(Fraction, weights)))
-        if not ends[-1]:
-            raise self._refuse("The weights of choices are all zero. Make one of them positive.")
-        return [float(end / ends[-1]) for end in ends]
-
-    def _whole(self, value: Any, what: str) -> int:
-        try:
-            return operator.index(value)
-        except TypeError:
-            raise self._refuse(f"{what} must be a whole number, not {brief(value)}.") from None
-
-    def _count(self, value: Any, what: str) -> int:
-        count = self._whole(value, what)
-        if count < 0:
-            raise self._refuse(f"{what} must be 0 or more, not {count}.")
-        return count
-
-    def _refuse(self, message: str) -> GameError:
-        error = GameError(message)
-        self._refusals[:] = [error]
-        return error
+def _weigh(weights: list[float], n: int) -> tuple[list[float], list[float], float] | None:
+    """The weights, their running sums and their total, if they are valid and fit in floats."""
+    plain = weights
+    if weights and isinstance(weights[0], np.generic):
+        # NumPy's booleans and small integers would overflow as they were added up.
+        plain = [w.item() if isinstance(w, np.generic) else w for w in weights]
+    try:
+        ends = list(accumulate(plain))
+        if type(ends[-1]) is int and ends[-1] > sys.float_info.max:
+            ends = [end / ends[-1] for end in ends]
+        total = ends[-1] + 0.0
+        if len(ends) == n and 1e-300 < total < inf and min(weights) >= 0:
+            return weights.copy(), ends, total
+    except (TypeError, IndexError, OverflowError):
+        pass
+    return None

@@ -17,13 +17,17 @@ _MOST_VARIABLES = 12
 _PLAIN = frozenset({int, bool, str, bytes, type(None)})
 
 
+def cause(error: BaseException) -> str:
+    """What went wrong in a play, with any advice that a draw has added as a note."""
+    if isinstance(error, OddsmithError):
+        return str(error)
+    return "The rules raised " + "".join(traceback.format_exception_only(error)).strip()
+
+
 def failed(error: BaseException, play: int, seed: int, user_code: UserCode) -> GameError:
     """The error for an exception in the rules, or for a draw that was refused."""
-    if isinstance(error, OddsmithError):
-        cause = str(error)
-    else:
-        cause = f"The rules raised {traceback.format_exception_only(error)[-1].strip()}"
-    return GameError(f"{cause}\nIn play {play:,} with seed {seed}{_whereabouts(error, user_code)}")
+    where = _whereabouts(error, user_code)
+    return GameError(f"{cause(error)}\nIn play {play:,} with seed {seed}{where}")
 
 
 def endless(

@@ -29,7 +29,8 @@ from oddsmith._rules.chance import Game, Strategy
 from oddsmith._rules.signature import Call
 from oddsmith._simulate import faults
 from oddsmith._simulate.arguments import SavedArguments, shuffled_globals
-from oddsmith._simulate.chance import Discarded, RandomChance
+from oddsmith._simulate.chance import RandomChance
+from oddsmith._simulate.primitives import Discarded
 from oddsmith._simulate.seeds import Seeds
 
 Counts = dict[Hashable, int]
@@ -136,10 +137,10 @@ class _PlayLoop:
         modules = len(sys.modules)
         try:
             counts = self._batch(start, stop)
-            if not self._arguments.spoiled() and len(sys.modules) == modules:
+            if not self._arguments.is_dirty() and len(sys.modules) == modules:
                 return counts
         except BaseException as error:
-            if not (isinstance(error, OddsmithError) and self._arguments.spoiled()):
+            if not (isinstance(error, OddsmithError) and self._arguments.is_dirty()):
                 self._arguments.restore()
                 raise
         try:
@@ -170,7 +171,7 @@ class _PlayLoop:
     def _block(self, start: int, size: int, late: list[None]) -> list[Hashable]:
         seed, plays = self._sampler.seed, repeat(None, size)
         self._seeds.start(start, self._rng)
-        for signals in (self._rng._discards, self._rng._refusals):
+        for signals in (self._rng._primitives.discards, self._rng._primitives.refusals):
             signals.clear()
         try:
             return self._outcomes(plays, late)
@@ -195,7 +196,8 @@ class _PlayLoop:
 
     def _outcomes(self, plays: Iterator[None], late: list[None]) -> list[Hashable]:
         play, rng, takes_rng = self._game, self._rng, self._sampler.call.takes_rng
-        discards, refusals, restores = rng._discards, rng._refusals, self._arguments.each_play
+        discards, refusals = rng._primitives.discards, rng._primitives.refusals
+        restores = self._arguments.each_play
         outcomes = []
         self._left = plays
         try:

@@ -18,11 +18,13 @@ from oddsmith._host.user_code import UserCode
 from oddsmith._rules.chance import Strategy
 from oddsmith._rules.signature import Call
 from oddsmith._simulate.arguments import SavedArguments
-from oddsmith._simulate.chance import Discarded
-from oddsmith._trace.chance import NotedChance, NotedNumpy
-from oddsmith._trace.draws import Draws, RanOut, Stop
+from oddsmith._simulate.faults import cause
+from oddsmith._simulate.primitives import Discarded
+from oddsmith._trace.chance import LoggedChance, LoggedPrimitives
+from oddsmith._trace.log import DrawLog, RanOut, Stop
+from oddsmith._trace.numpy_chance import LoggedNumpy
 from oddsmith._trace.values import snapshot
-from oddsmith._trace.watching import Moment, Watcher
+from oddsmith._trace.watching import Checkpoint, LineTracer
 
 
 @dataclass(frozen=True)
@@ -60,18 +62,17 @@ def play_once(
     def in_rules(filename: str) -> bool:
         return user_code.owns(filename) and not filename.startswith("<")
 
-    draws = Draws(script, in_rules)
-    watcher, result, failure = Watcher(draws, in_rules), None, None
+    log = DrawLog(script, in_rules)
+    tracer, result, failure = LineTracer(log, in_rules), None, None
     with LOCK, drawing_from(None):
         heap.walk(*(Reference("", root) for root in (call.game, call.params, strategy)))
         arguments = SavedArguments(call.game, call.filled)
         with HeldGenerators(heap) as held, intercepting(), muted("stderr", "stdin"):
             held.take_over()
-            source = _Recorder(draws, seed, None if strategy is None else _unwatched(strategy))
-            rng = source.python
+            source = _Recorder(log, seed, None if strategy is None else _unwatched(strategy))
             try:
-                with drawing_from(source, lenient=True), _traced(watcher):
-                    result = call.game(*[rng] * call.takes_rng, **call.params)
+                with drawing_from(source, lenient=True), _traced(tracer):
+                    result = call.game(*[source.python] * call.takes_rng, **call.params)
             except (Stop, Discarded):
                 pass
             except (Exception, SystemExit) as error:
@@ -79,45 +80,46 @@ def play_once(
             moved = held.generator_moved()
         result = snapshot(result)
         arguments.restore()
-    if refused := failure or next(iter(rng.real._refusals), None):
-        draws.error = draws.error or _failed(refused, in_rules)
+    if refused := failure or next(iter(source.primitives.refusals), None):
+        log.error = log.error or _failed(refused, in_rules)
     if moved:
-        draws.error = UnsupportedError(
+        log.error = UnsupportedError(
             "The game draws in a way that trace cannot follow. Call the generator by name, as in "
             "random.randint(1, 6)."
         )
-    if script and len(script) > len(draws.made) and not draws.error:
-        draws.error = GameError(
-            f"--draws has too many values: the play ended after {len(draws.made):,} of the "
-            f"{len(script):,}. Remove those from {script[len(draws.made)][:60]} on."
+    if script and len(script) > len(log.made) and not log.error:
+        log.error = GameError(
+            f"--draws has too many values: the play ended after {len(log.made):,} of the "
+            f"{len(script):,}. Remove those from {script[len(log.made)][:60]} on."
         )
-    rows = _without_parameters(list(_rows(watcher.moments, draws)), call)
-    if isinstance(draws.error, RanOut):
-        return Play(rows, draws.made, None, False, str(draws.error), None)
-    return Play(rows, draws.made, result, bool(rng.real._discards), None, draws.error)
+    rows = _without_parameters(list(_rows(tracer.checkpoints, log)), call)
+    if isinstance(log.error, RanOut):
+        return Play(rows, log.made, None, False, str(log.error), None)
+    return Play(rows, log.made, result, bool(source.primitives.discards), None, log.error)
 
 
 class _Recorder:
     """The source of a traced play's draws."""
 
-    def __init__(self, draws: Draws, seed: int, strategy: Strategy | None) -> None:
-        self._draws = draws
-        self.python = NotedChance(draws, seed, strategy)
+    def __init__(self, log: DrawLog, seed: int, strategy: Strategy | None) -> None:
+        self._log = log
+        self.primitives = LoggedPrimitives(log, seed, strategy)
+        self.python = LoggedChance(self.primitives)
         bits = PCG64(abs(seed))
-        self.numpy_generator = NotedNumpy(draws, Generator(bits))
-        self.numpy_legacy = NotedNumpy(draws, RandomState(bits))
+        self.numpy_generator = LoggedNumpy(log, Generator(bits))
+        self.numpy_legacy = LoggedNumpy(log, RandomState(bits))
 
     def seeded(self, private: bool) -> None:
         """Seeds are ignored, as they are when a game is solved or simulated."""
 
     def unanswerable(self, what: str) -> NoReturn:
-        self._draws.stop(UnsupportedError(f"The game uses {what}, which trace cannot follow."))
+        self._log.stop(UnsupportedError(f"The game uses {what}, which trace cannot follow."))
 
 
 @reversible
-def _traced(undo: Undo, watcher: Watcher | None) -> None:
+def _traced(undo: Undo, tracer: LineTracer | None) -> None:
     undo.later(sys.settrace, sys.gettrace())
-    sys.settrace(watcher)
+    sys.settrace(tracer)
 
 
 def _unwatched(strategy: Strategy) -> Strategy:
@@ -133,32 +135,34 @@ def _unwatched(strategy: Strategy) -> Strategy:
 def _failed(error: BaseException, in_rules: Callable[[str], bool]) -> GameError:
     frames = [it for it in traceback.extract_tb(error.__traceback__) if in_rules(it.filename)]
     where = "".join(f"\n  {it.filename}, line {it.lineno}: {it.line}" for it in frames[-5:])
-    if isinstance(error, OddsmithError):
-        return GameError(f"{error}{where}")
-    return GameError(f"The rules raised {type(error).__name__}: {error}{where}")
+    return GameError(cause(error) + where)
 
 
-def _rows(moments: Sequence[Moment], draws: Draws) -> Iterator[Row]:
+def _rows(checkpoints: Sequence[Checkpoint], log: DrawLog) -> Iterator[Row]:
     """A row for each pass of the outermost function that loops, and of any loop that draws."""
-    outermost = min((it.run.depth for it in moments if it.run and it.number), default=0)
+    outermost = min((it.run.depth for it in checkpoints if it.run and it.number), default=0)
     made = decided = 0
     shown: dict[str, object] | None = None
-    for at, moment in enumerate(moments):
-        run = moment.run
+    for at, checkpoint in enumerate(checkpoints):
+        run = checkpoint.run
         if run is not None and not (run.passes and (run.depth == outermost or run.drew)):
             continue
-        news = (moment.draws, moment.decisions) != (made, decided)
-        last = run is None and at == len(moments) - 1
-        changed = shown is None or any(shown.get(k, ...) != v for k, v in moment.variables.items())
-        if moment.number or (news and (run or last)) or (last and changed):
+        news = (checkpoint.draws, checkpoint.decisions) != (made, decided)
+        last = run is None and at == len(checkpoints) - 1
+        changed = shown is None or any(
+            shown.get(k, ...) != v for k, v in checkpoint.variables.items()
+        )
+        if checkpoint.number or (news and (run or last)) or (last and changed):
             drawn, chosen = (
-                draws.made[made : moment.draws],
-                draws.decisions[decided : moment.decisions],
+                log.made[made : checkpoint.draws],
+                log.decisions[decided : checkpoint.decisions],
             )
-            yield Row(moment.number or None, moment.line, drawn, chosen, moment.variables)
-            made, decided, shown = moment.draws, moment.decisions, moment.variables
-    if made < len(draws.made) or decided < len(draws.decisions):
-        yield Row(None, 0, draws.made[made:], draws.decisions[decided:], {})
+            yield Row(
+                checkpoint.number or None, checkpoint.line, drawn, chosen, checkpoint.variables
+            )
+            made, decided, shown = checkpoint.draws, checkpoint.decisions, checkpoint.variables
+    if made < len(log.made) or decided < len(log.decisions):
+        yield Row(None, 0, log.made[made:], log.decisions[decided:], {})
 
 
 def _without_parameters(rows: list[Row], call: Call) -> list[Row]:

@@ -14,7 +14,7 @@ from oddsmith._host.numpy_stand_ins import StandIn
 from oddsmith._rules.source import remembered
 from oddsmith._rules.symbols import Pool
 from oddsmith._scripts.syntax import in_scope
-from oddsmith._trace.draws import Draws, Stop
+from oddsmith._trace.log import DrawLog, Stop
 from oddsmith._trace.values import attributes, snapshot
 
 MAX_PASSES = 10_000
@@ -34,7 +34,7 @@ class Loop:
 
 
 @dataclass(eq=False)
-class Run:
+class LoopRun:
     """One loop, from when it is reached to when it is left."""
 
     loop: Loop
@@ -48,10 +48,10 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Moment:
+class Checkpoint:
     """The variables before a loop (`number` is 0), after a pass, or at the end (no `run`)."""
 
-    run: Run | None
+    run: LoopRun | None
     number: int
     line: int
     draws: int
@@ -60,12 +60,12 @@ class Moment:
 
 
 @dataclass
-class Watcher:
+class LineTracer:
     """A trace function for `sys.settrace`."""
 
-    draws: Draws
+    log: DrawLog
     in_rules: Callable[[str], bool]
-    moments: list[Moment] = field(default_factory=list)
+    checkpoints: list[Checkpoint] = field(default_factory=list)
     depth: int = 0
     lines: int = 0
 
@@ -75,7 +75,7 @@ class Watcher:
     def __call__(self, frame: FrameType, event: str, arg: object) -> Tracer | None:
         if not self.in_rules(frame.f_code.co_filename):
             return None
-        loops, runs = self._loops(frame.f_code), list[Run]()
+        loops, runs = self._loops(frame.f_code), list[LoopRun]()
         depth = self.depth = self.depth + 1
 
         def follow(frame: FrameType, event: str, arg: object) -> Tracer | None:
@@ -83,9 +83,9 @@ class Watcher:
                 self._line(frame, loops, runs, depth)
             elif event == "return":
                 self.depth -= 1
-                while runs and not self.draws.error:
+                while runs and not self.log.error:
                     self._leave(frame, runs.pop())
-                if depth == 1 and not self.draws.error:
+                if depth == 1 and not self.log.error:
                     self._record(frame, None)
             return follow
 
@@ -93,15 +93,17 @@ class Watcher:
 
     @property
     def _events(self) -> int:
-        return len(self.draws.made) + len(self.draws.decisions)
+        return len(self.log.made) + len(self.log.decisions)
 
-    def _line(self, frame: FrameType, loops: dict[int, Loop], runs: list[Run], depth: int) -> None:
-        if self.draws.error:
+    def _line(
+        self, frame: FrameType, loops: dict[int, Loop], runs: list[LoopRun], depth: int
+    ) -> None:
+        if self.log.error:
             raise Stop  # A bare `except` in the rules caught the last one.
         self.lines += 1
         if self.lines > MAX_LINES:
             limit = f"This play ran {MAX_LINES:,} lines, the limit for a trace"
-            self.draws.stop(LimitError(f"{limit}, and is at line {frame.f_lineno}. {_ADVICE}"))
+            self.log.stop(LimitError(f"{limit}, and is at line {frame.f_lineno}. {_ADVICE}"))
         line = frame.f_lineno
         while runs and not runs[-1].loop.line <= line < runs[-1].loop.body.stop:
             self._leave(frame, runs.pop())
@@ -112,44 +114,44 @@ class Watcher:
             runs[-1].inside = True
         if line in loops and not (runs and runs[-1].loop.line == line):
             runs.append(
-                run := Run(loops[line], depth, self._events, inside=line in loops[line].body)
+                run := LoopRun(loops[line], depth, self._events, inside=line in loops[line].body)
             )
             self._record(frame, run)
 
-    def _end_pass(self, frame: FrameType, run: Run) -> None:
+    def _end_pass(self, frame: FrameType, run: LoopRun) -> None:
         run.inside = False
         run.passes += 1
         run.drew = self._events > run.start
-        if self._events and len(self.moments) > MAX_PASSES:
+        if self._events and len(self.checkpoints) > MAX_PASSES:
             limit = f"This play passed {MAX_PASSES:,} passes of its loops, the limit for a trace"
-            self.draws.stop(LimitError(f"{limit}. {_ADVICE}"))
+            self.log.stop(LimitError(f"{limit}. {_ADVICE}"))
         self._record(frame, run)
 
-    def _leave(self, frame: FrameType, run: Run) -> None:
+    def _leave(self, frame: FrameType, run: LoopRun) -> None:
         if run.inside:
             self._end_pass(frame, run)
         if not self._events:
             # A loop that is over before anything is drawn only sets the game up.
-            while self.moments and self.moments[-1].run is run:
-                self.moments.pop()
+            while self.checkpoints and self.checkpoints[-1].run is run:
+                self.checkpoints.pop()
 
-    def _record(self, frame: FrameType, run: Run | None) -> None:
-        if run and len(self.moments) > MAX_PASSES:
+    def _record(self, frame: FrameType, run: LoopRun | None) -> None:
+        if run and len(self.checkpoints) > MAX_PASSES:
             return
-        moment = Moment(
+        checkpoint = Checkpoint(
             run,
             run.passes if run else 0,
             run.loop.line if run else frame.f_lineno,
-            len(self.draws.made),
-            len(self.draws.decisions),
+            len(self.log.made),
+            len(self.log.decisions),
             dict(_variables(frame)),
         )
-        last = self.moments[-1] if self.moments else None
+        last = self.checkpoints[-1] if self.checkpoints else None
         # On one line, the test that ends a loop looks like a pass that does nothing.
         one_line = run and run.passes and run.loop.line in run.loop.body
-        idle = last and (last.draws, last.variables) == (moment.draws, moment.variables)
+        idle = last and (last.draws, last.variables) == (checkpoint.draws, checkpoint.variables)
         if not (one_line and idle):
-            self.moments.append(moment)
+            self.checkpoints.append(checkpoint)
 
 
 def _variables(frame: FrameType) -> Iterator[tuple[str, object]]:

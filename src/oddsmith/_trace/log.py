@@ -1,14 +1,18 @@
 """The record of what a play draws, and the values that the user gives in place of chance."""
 
 import sys
-from collections.abc import Callable, Sequence
+import traceback
+from collections.abc import Callable, Container, Iterable, Sequence
 from fractions import Fraction
 from itertools import islice
 from numbers import Integral
-from typing import Any, NoReturn
+from typing import NoReturn, TypeVar, cast
 
 from oddsmith._errors import GameError, LimitError, OddsmithError
+from oddsmith._host.user_code import line_name
 from oddsmith._trace.values import printed, snapshot
+
+T = TypeVar("T")
 
 MAX_DRAWS = 100_000
 
@@ -21,13 +25,13 @@ class RanOut(GameError):
     """The given values are only the start of a play, which is still worth showing."""
 
 
-class Draws:
+class DrawLog:
     """Every thing drawn so far. With a `script`, each is the next value of that."""
 
     def __init__(self, script: Sequence[str] | None, in_rules: Callable[[str], bool]) -> None:
         self.script = script
-        self.made: list[Any] = []
-        self.decisions: list[Any] = []
+        self.made: list[object] = []
+        self.decisions: list[object] = []
         self.error: OddsmithError | None = None
         self._in_rules = in_rules
 
@@ -35,7 +39,7 @@ class Draws:
         self.error = self.error or error
         raise Stop
 
-    def note(self, value: Any) -> Any:
+    def note(self, value: T) -> T:
         if len(self.made) >= MAX_DRAWS:
             self.stop(
                 LimitError(
@@ -46,13 +50,13 @@ class Draws:
         self.made.append(snapshot(value))
         return value
 
-    def one_of(self, options: Sequence[Any], drawn: Any, hint: str = "") -> Any:
+    def one_of(self, options: Sequence[T], drawn: T) -> T:
         """The option that the script names next, or without a script the one `drawn`."""
         if self.script is None:
             return self.note(drawn)
-        return options[self.place(options, hint)]
+        return options[self.place(options)]
 
-    def several(self, options: Sequence[Any], drawn: Sequence[Any], hint: str = "") -> list[Any]:
+    def several(self, options: Sequence[T], drawn: Sequence[T], hint: str = "") -> list[T]:
         """As many options as were `drawn`, none taken twice."""
         if self.script is None:
             return [self.note(item) for item in drawn]
@@ -61,7 +65,11 @@ class Draws:
             taken[self.place(options, hint, taken)] = None
         return [options[at] for at in taken]
 
-    def place(self, options: Sequence[Any], hint: str = "", taken: Any = ()) -> int:
+    def ordering(self, items: Sequence[T], drawn: Sequence[T]) -> list[T]:
+        hint = " A shuffle takes a value for every item, from first to last."
+        return self.several(items, drawn, hint)
+
+    def place(self, options: Sequence[object], hint: str = "", taken: Container[int] = ()) -> int:
         """Where among `options` the script's next value is."""
         word = self._next(hint)
         if isinstance(options, range):
@@ -77,7 +85,7 @@ class Draws:
         self.note(options[free[0]])
         return free[0]
 
-    def number(self, drawn: Any, low: float, high: float, *, closed: bool = True) -> Any:
+    def number(self, drawn: T, low: float, high: float, *, closed: bool = True) -> T:
         """A real number from `low` to `high`, which is included if `closed`."""
         if self.script is None:
             return self.note(drawn)
@@ -87,7 +95,7 @@ class Draws:
             self._impossible(word, f"a number from {low} {limit} {high}.")
         if isinstance(drawn, Integral) and given.denominator != 1:
             self._impossible(word, "a whole number.")
-        return self.note(type(drawn)(given))
+        return self.note(cast(Callable[[Fraction], T], type(drawn))(given))
 
     def _next(self, hint: str) -> str:
         assert self.script is not None
@@ -105,10 +113,14 @@ class Draws:
         )
 
     def _where(self) -> str:
-        frame: Any = sys._getframe()
-        while frame and not self._in_rules(frame.f_code.co_filename):
-            frame = frame.f_back
-        return f" in {frame.f_code.co_name}, line {frame.f_lineno}" if frame else ""
+        for frame, line in traceback.walk_stack(sys._getframe()):
+            if self._in_rules(filename := frame.f_code.co_filename):
+                return f" in {frame.f_code.co_name}, {line_name(filename, line)}"
+        return ""
+
+
+def possible(options: Sequence[T], weights: Iterable[float] | None) -> Sequence[T]:
+    return options if weights is None else [it for it, weight in zip(options, weights) if weight]
 
 
 def _number(word: str) -> Fraction | None:
@@ -127,7 +139,7 @@ def _alike(text: str, word: str) -> bool:
     return _number(text) is not None and _number(text) == _number(word)
 
 
-def _described(options: Sequence[Any], taken: Any) -> str:
+def _described(options: Sequence[object], taken: Container[int]) -> str:
     if isinstance(options, range) and options.step == 1 and not taken:
         return f"a whole number from {options.start} to {options.stop - 1}"
     left = (option for at, option in enumerate(options) if at not in taken)
