@@ -14,10 +14,13 @@ Mask = NDArray[np.bool_]
 Numbers = NDArray[Any]
 """Machine numbers, or objects (long integers, FLINT's rationals) where the arithmetic is exact."""
 
+ROUNDOFF = 2.0**-53
 NEVER = 2**31 - 1
 _SORT_UP_TO = 100_000
 # With fewer edges than this in a level, NumPy's overhead outweighs a plain loop.
 _THIN = 64
+# Up to this many edges a plain search takes a millisecond or two, and spares loading SciPy.
+_SMALL = 3_000
 
 
 def strong_components(size: int, source: Ints, target: Ints) -> tuple[Ints, Ints]:
@@ -28,25 +31,31 @@ def strong_components(size: int, source: Ints, target: Ints) -> tuple[Ints, Ints
     """
     between = source != target
     level = _levels(size, source[between], target[between])
-    if level is not None:  # Many games have no cycles, and need not wait for SciPy to load.
+    if level is not None:
         return np.arange(size), level
-    from scipy.sparse.csgraph import connected_components
+    if size + len(source) <= _SMALL:
+        label = _kosaraju(size, source, target)
+    else:
+        from scipy.sparse.csgraph import connected_components
 
-    count, label = connected_components(adjacency(size, source, target), connection="strong")
+        label = connected_components(adjacency(size, source, target), connection="strong")[1]
     between = label[source] != label[target]
-    level = _levels(count, label[source[between]], label[target[between]])
+    level = _levels(int(label.max()) + 1, label[source[between]], label[target[between]])
     assert level is not None
     return label, level[label]
 
 
 def reachable(size: int, source: Ints, target: Ints, starts: Ints) -> Mask:
     """Which nodes some path from `starts` leads to. Swap the edges' ends to search backwards."""
+    found = np.zeros(size + 1, dtype=bool)
+    if size + len(source) <= _SMALL:
+        found[starts] = True
+        return rounds(source, target, np.ones(size, dtype=int), found[:size]) < NEVER
     from scipy.sparse.csgraph import breadth_first_order
 
     edges = adjacency(
         size + 1, np.append(source, np.full(len(starts), size)), np.append(target, starts)
     )
-    found = np.zeros(size + 1, dtype=bool)
     found[breadth_first_order(edges, size, return_predecessors=False)] = True
     return found[:size]
 
@@ -119,6 +128,30 @@ def _successors(size: int, source: Ints, target: Ints) -> tuple[Ints, Ints]:
     ends = source.astype(np.int32), np.arange(len(source), dtype=np.int32)
     matrix = csr_array((target, ends), shape=(size, len(source)))
     return matrix.data, matrix.indptr
+
+
+def _kosaraju(size: int, source: Ints, target: Ints) -> Ints:
+    """Each node's strongly connected component, labelled by one of its members."""
+    after: list[list[int]] = [[] for _ in range(size)]
+    before: list[list[int]] = [[] for _ in range(size)]
+    for i, j in zip(source.tolist(), target.tolist()):
+        after[i].append(j)
+        before[j].append(i)
+    finished, seen, stack = [], set(), list(range(size))
+    while stack:
+        if (node := stack.pop()) < 0:
+            finished.append(~node)
+        elif node not in seen:
+            seen.add(node)
+            stack += [~node, *after[node]]
+    label = [-1] * size
+    for root in reversed(finished):
+        stack = [root]
+        while stack:
+            if label[node := stack.pop()] < 0:
+                label[node] = root
+                stack += before[node]
+    return np.array(label)
 
 
 def _levels(size: int, source: Ints, target: Ints) -> Ints | None:

@@ -1,15 +1,14 @@
 """Large cycles in floats: SuperLU finds the visits, and a bound on its error vouches for them."""
 
-from typing import Any
-
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array, diags_array, eye_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import SuperLU, splu
 
 from oddsmith._solvers.budget import Budget
-from oddsmith._solvers.components import Floats, Ints, adjacency
+from oddsmith._solvers.components import ROUNDOFF, Floats, Ints, adjacency
 
+DISCOUNT = 2.0**-42
 _RELATIVE_ERROR = 5e-13
 _UNDERFLOW = 1e-290
 # SuperLU cannot be interrupted or held to a size, so it is only given what is likely to fit.
@@ -34,14 +33,12 @@ def factorise(
 class SparseLU:
     def __init__(self, source: Ints, target: Ints, weight: Floats, exit_prob: Floats) -> None:
         size = len(exit_prob)
-        self._weight = weight.astype(np.longdouble)
-        self._exit_prob = exit_prob.astype(np.longdouble)
-        self._into: Any = csr_array((self._weight, (target, source)), shape=(size, size))
-        self._away = self._exit_prob + self._into.sum(axis=0)
-        unit = np.finfo(np.longdouble).eps / 2
-        self._rounding = [(np.bincount(end, minlength=size) + 3) * unit for end in (source, target)]
-        matrix = (diags_array(self._away) - self._into).astype(float).tocsc()
-        self._factors = splu(matrix, diag_pivot_thresh=0)
+        self._edges, self._exit_prob = (source, target, weight), exit_prob
+        self._into = csr_array((weight, (target, source)), shape=(size, size))
+        self._away = exit_prob + np.bincount(source, weight, size)
+        self._rounding = (np.bincount(np.append(source, target), minlength=size) + 6) * ROUNDOFF
+        matrix = (diags_array(self._away) - self._into).tocsc()
+        self._solve = splu(matrix, diag_pivot_thresh=0).solve
 
     def visits(self, inflow: Floats) -> Floats | None:
         """x = inflow + x P, or None unless every entry is proved accurate."""
@@ -57,26 +54,68 @@ class SparseLU:
         return result
 
     def _proved(self, inflow: Floats) -> Floats | None:
-        x = self._solve(inflow)
+        """Iterative refinement, which keeps the residual of the unrounded sum of its steps."""
+        x: Floats = self._solve(inflow)
+        residual, doubt = self._residual(inflow, x)
+        magnitude = abs(x)
         for _ in range(2):
-            x += self._solve(inflow - self._apply(x)[0])
-        balance, rounding = self._apply(x)
-        residual = abs(inflow - balance) + rounding + _UNDERFLOW
+            correction = self._solve(residual)
+            balance, rounding = self._apply(correction)
+            residual = residual - balance
+            doubt += rounding + ROUNDOFF * abs(residual)
+            x, magnitude = x + correction, magnitude + abs(correction)
+        doubt += abs(residual) + _UNDERFLOW
         # The inverse of I - P has no negative entry, so any z with z (I - P) >= |residual| bounds
         # the error of x, entry by entry.
-        error = 1.25 * self._solve(residual)
+        error = 1.25 * self._solve(doubt)
         balance, rounding = self._apply(error)
-        proved = (balance - rounding >= residual).all()
-        return x if proved and (error <= _RELATIVE_ERROR * x + 1e-250).all() else None
-
-    def _solve(self, inflow: Floats) -> Floats:
-        return np.asarray(self._factors.solve(inflow.astype(float)), dtype=np.longdouble)
+        small = error + 2 * ROUNDOFF * magnitude <= _RELATIVE_ERROR * x + 1e-250
+        return x if (balance - rounding >= doubt).all() and small.all() else None
 
     def _apply(self, x: Floats) -> tuple[Floats, Floats]:
-        """x (I - P) in extended precision, and a bound on the rounding in it."""
+        """x (I - P), and a bound on the rounding in it."""
         leaving = self._away * x
-        rounding = self._rounding[0] * abs(leaving) + self._rounding[1] * (self._into @ abs(x))
-        return leaving - self._into @ x, rounding
+        return leaving - self._into @ x, self._rounding * (abs(leaving) + self._into @ abs(x))
+
+    def _residual(self, inflow: Floats, x: Floats) -> tuple[Floats, Floats]:
+        """inflow - x (I - P) to about 75 bits of its terms, and a bound on the rounding in it.
+
+        The leading part of each term is a multiple of a unit that its node fixes, so those parts
+        add up exactly (Rump, Ogita and Oishi, 2008).
+        """
+        source, target, weight = self._edges
+        size = len(x)
+        magnitude = inflow + self._away * abs(x) + self._into @ abs(x)
+        shift = np.ldexp(4.0, np.frexp(magnitude)[1])
+        leading = inflow + shift - shift
+        trailing = inflow - leading
+        flows, exits = _product(weight, x[source]), _product(self._exit_prob, x)
+        for nodes, sign, (high, low) in (
+            (target, 1, flows),
+            (source, -1, flows),
+            (np.arange(size), -1, exits),
+        ):
+            top = high + shift[nodes] - shift[nodes]
+            leading += sign * np.bincount(nodes, top, size)
+            trailing += sign * np.bincount(nodes, high - top + low, size)
+        residual = leading + trailing
+        return residual, ROUNDOFF * abs(residual) + self._rounding * 2.0**-22 * magnitude
+
+
+def _product(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """a b as the exact product of their leading 26 bits (Veltkamp's split), and the remainder."""
+    high_a, high_b = ((scaled := each * (2**27 + 1)) - (scaled - each) for each in (a, b))
+    return high_a * high_b, high_a * (b - high_b) + (a - high_a) * b
+
+
+def discounted_lu(system: csr_array) -> SuperLU:
+    """The factors of I - P with play slightly discounted.
+
+    SuperLU can crash on a singular matrix, which a loop with no exit, or a rare one, would be.
+    """
+    discounted = system + DISCOUNT * eye_array(system.shape[0], format="csr")
+    # These factors are barely denser than the matrix, so supernodes would only cost time.
+    return splu(discounted.tocsc(), diag_pivot_thresh=0, relax=1, panel_size=1)
 
 
 def too_dense(size: int, source: Ints, target: Ints) -> bool:

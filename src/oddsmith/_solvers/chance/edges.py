@@ -138,7 +138,7 @@ def _folded(network: Network, loops: Mask) -> tuple[Sequence[Fraction], Ints]:
         return model.weights, model.weight
     weights, weight = list(model.weights), model.weight.copy()
     folded: dict[tuple[tuple[int, ...], tuple[bool, ...]], list[int]] = {}
-    for node in np.unique(network.source[loops]).tolist():
+    for node in dict.fromkeys(network.source[loops].tolist()):
         edges = slice(model.offsets[node], model.offsets[node + 1])
         own, back = key = tuple(weight[edges].tolist()), tuple(loops[edges].tolist())
         if key not in folded:

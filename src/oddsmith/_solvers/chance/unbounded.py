@@ -173,7 +173,7 @@ class Unbounded:
 
     def _ahead(self, in_play: Mass) -> list[int]:
         network = self._network
-        found = reachable(network.size, network.source, network.target, np.unique(in_play.nodes))
+        found = reachable(network.size, network.source, network.target, in_play.nodes)
         terminals: list[int] = np.flatnonzero(found & network.is_terminal).tolist()
         return terminals
 

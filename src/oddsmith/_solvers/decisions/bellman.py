@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddsmith._solvers.components import Floats, Ints, Mask
+from oddsmith._solvers.components import ROUNDOFF, Floats, Ints, Mask
 from oddsmith._solvers.decisions.arena import CHANCE, Arena
 
-ROUNDOFF = 2.0**-53
 UNDERFLOW = 1e-300
 # Options tie when their errors overlap, but never by more than this share of the stakes. A tie
 # adds its gap to the error, so without a cap each could excuse a wider one at the next level.

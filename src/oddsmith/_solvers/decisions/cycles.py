@@ -6,18 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import dijkstra
-from scipy.sparse.linalg import bicgstab, splu
+from scipy.sparse.linalg import bicgstab
 
 from oddsmith._solvers.budget import Budget, Passes
-from oddsmith._solvers.components import Floats, Ints, Mask, adjacency
+from oddsmith._solvers.components import ROUNDOFF, Floats, Ints, Mask, adjacency
 from oddsmith._solvers.decisions import termination
 from oddsmith._solvers.decisions.arena import MAX, MIN, Arena
-from oddsmith._solvers.decisions.bellman import ROUNDOFF, Bellman
+from oddsmith._solvers.decisions.bellman import Bellman
 from oddsmith._solvers.decisions.policy_iteration import switched
 from oddsmith._solvers.decisions.routes import heading_for
-from oddsmith._solvers.sparse_lu import too_dense
+from oddsmith._solvers.sparse_lu import DISCOUNT, discounted_lu, too_dense
 
-_DISCOUNT = 2.0**-42
 _SWEEPS = 16
 _BOLD_ROUNDS = 6
 _NOISY_ROUNDS = 4
@@ -93,7 +92,7 @@ class Block:
             noisy += (
                 bool(positive_cycles)
                 or not (gain > 1e-11 * magnitude).any()
-                or not self._brief(0.01 / _DISCOUNT)
+                or not self._brief(0.01 / DISCOUNT)
             )
             for player in (MAX, MIN):
                 moved = (self._rows != before) & (self.arena.owner[:-1] == player)
@@ -239,17 +238,13 @@ class Block:
 
 
 def _factorised(system: csr_array) -> Callable[[Floats], Floats]:
-    # SuperLU can crash on a singular matrix, which a loop with no exit, or a rare one, would be.
-    # A slight discount at every node rules that out, and one correction takes its effect away.
-    discounted = system + _DISCOUNT * eye_array(system.shape[0], format="csr")
     try:
-        # These factors are barely denser than the matrix, so supernodes would only cost time.
-        factors = splu(discounted.tocsc(), diag_pivot_thresh=0, relax=1, panel_size=1)
+        factors = discounted_lu(system)
     except RuntimeError:
         return lambda known: np.full_like(known, np.nan)
 
     def solve(known: Floats) -> Floats:
-        x = factors.solve(known)
+        x = factors.solve(known)  # One correction takes the discount away.
         return np.asarray(x + factors.solve(known - system @ x))
 
     return solve

@@ -9,10 +9,10 @@ import numpy as np
 from oddsmith._results.moments import ACCURACY
 from oddsmith._results.numbers import as_float, fraction
 from oddsmith._solvers.budget import FEW_EDGES, Budget, FloatsFail
-from oddsmith._solvers.components import Floats, Ints, Numbers, offsets_of
+from oddsmith._solvers.components import ROUNDOFF, Floats, Ints, Numbers, offsets_of
 from oddsmith._solvers.decisions import policy_iteration
 from oddsmith._solvers.decisions.arena import CHANCE, Arena, Values
-from oddsmith._solvers.decisions.bellman import ROUNDOFF, UNDERFLOW, WIDEST_TIE, Bellman, Table
+from oddsmith._solvers.decisions.bellman import UNDERFLOW, WIDEST_TIE, Bellman, Table
 
 # Thin levels with cycles are solved together, since each block has a fixed cost.
 _BLOCK_EDGES = 8_000

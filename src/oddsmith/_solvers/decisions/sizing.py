@@ -3,16 +3,14 @@
 import math
 
 import numpy as np
-from scipy.sparse import csc_array, eye_array
-from scipy.sparse.linalg import splu
+from scipy.sparse import csr_array, eye_array
 
 from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.components import Ints, Numbers
-from oddsmith._solvers.sparse_lu import too_dense
+from oddsmith._solvers.sparse_lu import discounted_lu, too_dense
 
 _NUMBERS = 5_000
 """Solving one cycle may take as many digits as this many numbers of `max_digits`."""
-_DISCOUNT = 2.0**-42  # SuperLU can crash on a matrix that is singular to it.
 
 
 def check_size(size: int, source: Ints, target: Ints, weight: Numbers, budget: Budget) -> None:
@@ -29,8 +27,8 @@ def check_size(size: int, source: Ints, target: Ints, weight: Numbers, budget: B
     if size * size * digits <= limit or too_dense(size, source, target):
         return  # Elimination has its own limit on closely linked states.
     ends = source.astype(np.int32), target.astype(np.int32)
-    matrix = csc_array((weight.astype(float), ends), shape=(size, size))
-    factors = splu((1 + _DISCOUNT) * eye_array(size, format="csc") - matrix, diag_pivot_thresh=0)
+    matrix = csr_array((weight.astype(float), ends), shape=(size, size))
+    factors = discounted_lu(eye_array(size, format="csr") - matrix)
     upper = factors.U
     digits += np.log10(abs(upper.diagonal())).sum()
     if (total := (factors.L.nnz + upper.nnz - size) * digits) > limit:
