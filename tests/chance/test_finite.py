@@ -4,6 +4,7 @@ import itertools
 import math
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from chance.models import COUNT, Rule, amnesia, build, counted, haddad_monmege, solved, table
 from known_games import ANSWERS, selective_amnesia
@@ -11,7 +12,7 @@ from known_games import ANSWERS, selective_amnesia
 from oddsmith import GameError, LimitError
 from oddsmith._model.clocks import Place
 from oddsmith._model.terminals import DISCARDED, Constant
-from oddsmith._solvers import budget
+from oddsmith._solvers import budget, linear
 
 either = pytest.mark.parametrize("exact", [True, False])
 
@@ -50,6 +51,14 @@ def test_limbs_carry_correctly_whatever_the_weights(heads):
     assert result == {
         k: Fraction(math.comb(120, k) * heads**k, (heads + 1) ** 120) for k in range(121)
     }
+
+
+def test_the_changes_of_side_in_many_tosses_are_binomial():
+    def body(last):
+        return [(1, side, int(side != last)) for side in (0, 1)]
+
+    result = solved(counted(401, 0, body, lambda _: COUNT, tallies=1))
+    assert result == {k: Fraction(math.comb(401, k), 2**401) for k in range(402)}
 
 
 @either
@@ -97,6 +106,23 @@ def test_a_fair_walk_on_a_square_keeps_its_mean(size, exact):
         return [(1, (x + 1, y)), (1, (x - 1, y)), (1, (x, y + 1)), (1, (x, y - 1))]
 
     assert solved(build((5, 3), moves), exact).mean() == close(516, exact)
+
+
+@pytest.mark.parametrize("size", [45, 4_000])
+def test_long_walks_in_floats_need_no_elimination_and_no_extended_precision(size, monkeypatch):
+    """Play on the line lasts 4,000,000 steps, which magnify any rounding in the residual."""
+    monkeypatch.setattr(np, "longdouble", np.float64)
+    monkeypatch.delattr(linear, "_Elimination")
+    steps = [(1, 0), (-1, 0), (0, 1), (0, -1)][: 4 if size < 100 else 2]
+
+    def moves(state):
+        x, y = state
+        if {x, y} & {0, size}:
+            return Constant(x)
+        return [(1, (x + dx, y + dy)) for dx, dy in steps]
+
+    start = size // 2 + 1
+    assert solved(build((start, 20), moves), exact=False).mean() == close(start, exact=False)
 
 
 @pytest.mark.parametrize("n", [100, 1_100])

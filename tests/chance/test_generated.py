@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from oddsmith import GameError
 from oddsmith._model.clocks import Place
 from oddsmith._model.terminals import DISCARDED, Affine, Constant
-from oddsmith._solvers.chance import kronecker
+from oddsmith._solvers.chance import dense, halves, kronecker, sparse
 
 SMALL = [0, 0, 1, 1, -1, 2]
 AWKWARD = [0, 1, -3, 1_000_000, Fraction(1, 3), Fraction(-5, 2), 2**70]
@@ -106,6 +106,40 @@ def test_loops_of_one_move(rng):
 
     passes = rng.choice([0, 1, 9, [70, 16, 10][tallies]])
     agree(counted(passes, 0, body, lambda state: rng.choice(ends), tallies=tallies))
+
+
+@settings(max_examples=60)
+@given(st.randoms(use_true_random=True))
+def test_loops_solved_from_both_ends_and_in_tiles(rng):
+    tallies, states = rng.choice([1, 1, 2]), rng.randint(2, 5)
+    steps, weights = rng.choice([SMALL, [3, 5], [0, 1, 40]]), rng.choice([[1, 2, 3], [1, 10**4]])
+    places = {"start": Place((0, None), rng.randint(8, [0, 25, 9][tallies]))}
+    places |= {at: Place((0, None)) for at in range(states)}
+
+    def moves(state):
+        if state == "start":
+            return [(1, 0)]
+        if state == "end":
+            return Rule(lambda *all: all, tuple(range(tallies)))
+        targets = range(states) if state in places else ["end"]
+        return [
+            (rng.choice(weights), rng.choice(targets), *rng.choices(steps, k=tallies))
+            for _ in range(rng.randint(1, 3))
+        ]
+
+    model = build(
+        "start",
+        moves,
+        tallies=tallies,
+        place=lambda state: places.get(state, Place()),
+        exit=lambda state: ("exit", state) if state in range(states) else None,
+    )
+    with (
+        mock.patch.multiple(halves, _FEWEST_PASSES=8, _FEWEST_VALUES=rng.choice([0, 0, 8])),
+        mock.patch.object(dense, "_TILE", rng.choice([50, 2**16])),
+        mock.patch.object(sparse.Sparse, "_allowance", rng.choice([0, 10**5, 10**9])),
+    ):
+        agree(model)
 
 
 @settings(max_examples=100)

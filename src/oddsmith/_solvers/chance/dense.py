@@ -9,26 +9,34 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
 from oddsmith._solvers.budget import MAX_PRODUCTS, Budget
 from oddsmith._solvers.chance.body import Body, Moves
 from oddsmith._solvers.chance.mass import SMALLEST, Mass, distinct_columns
+from oddsmith._solvers.chance.sparse import Sparse
 from oddsmith._solvers.components import Ints, Numbers, grouped
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 _LARGEST_GAIN = 2**29
 # A row of mass costs about as much to move as this many cells, and a move as much as that many.
 _CELLS_A_ROW = 32
 _CELLS_A_MOVE = 10_000
 _CALL_COST = 20_000
+_TILE = 2**16
+"""Cells that are worked on at one time, which then stay in the processor's cache."""
 
-_WayOut = tuple["csr_array", int]
+_WayOut = tuple[Sparse, int]
 """The matrix of some moves out of the loop, and their gain."""
+
+
+class _Product(NamedTuple):
+    """Moves with one reward: how far it shifts the tallies, and the heads that they reach."""
+
+    shift: list[int]
+    rows: Ints | slice
+    matrix: Sparse
 
 
 @dataclass
@@ -39,6 +47,19 @@ class _Block:
     denominator: int
     largest: int = 0
     """No limb is above this."""
+    _stores: tuple[Numbers, Numbers] = np.empty(0), np.empty(0)
+
+    def clear(self, shape: tuple[int, ...]) -> None:
+        """Replace the cells by zeros. The old cells stay readable until the next call.
+
+        Two arrays take turns, since fresh memory costs more than the arithmetic done in it.
+        """
+        store, size = self._stores[0], math.prod(shape)
+        if len(store) < size:
+            store = np.empty(size + size // 2, dtype=self.cells.dtype)
+        self._stores = self._stores[1], store
+        self.cells = store[:size].reshape(shape)
+        self.cells.fill(0)
 
 
 class Dense:
@@ -48,6 +69,7 @@ class Dense:
         reward = body.again.reward
         self._least: list[int] = reward.min(axis=1).tolist()
         self._growth: list[int] = (reward.max(axis=1) - reward.min(axis=1)).tolist()
+        self._tiled: dict[int, list[_Product]] = {}
 
     def suits(self, mass: Mass) -> bool:
         if mass.keys.dtype.hasobject:
@@ -57,9 +79,9 @@ class Dense:
         return cells <= _CELLS_A_ROW * len(mass) + _CELLS_A_MOVE and self._bits > 0
 
     def run(
-        self, mass: Mass, passes: int, leave: Callable[[Mass], None], *, finish: bool
+        self, mass: Mass, passes: int, leave: Callable[[Mass], None], *, left: int
     ) -> tuple[Mass, int]:
-        """The mass at the head after up to `passes`, and how many were taken."""
+        """The mass at the head after up to `passes` of the `left`, and how many were taken."""
         body, block = self._body, self._packed(mass)
         counted, halfway = block.cells[..., 0].size, block.cells.size
         for done in range(1, passes + 1):
@@ -67,22 +89,25 @@ class Dense:
                 leave(self._leaving(block, body.escapes, self._escapes))
             self._advance(block)
             self._budget.products += self._cost(block.cells.size)
-            if not self._trim(block, flush=not done % 16):
-                return mass[:0], passes
+            if not done % 16:
+                if not mass.exact:
+                    block.cells[block.cells < SMALLEST] = 0
+                if not block.cells.any():
+                    return mass[:0], passes
             self._budget.report("Adding up probabilities", done, passes)
             if (size := block.cells[..., 0].size) > 2 * counted:
                 counted, filled = size, np.count_nonzero(block.cells.any(axis=-1))
                 if size > 2 * (_CELLS_A_ROW * filled + _CELLS_A_MOVE):
                     return self._unpacked(block), done
             if not done & (done - 1):
-                self._foresee(block.cells.size, halfway, done, passes)
+                self._foresee(block.cells.size, halfway, done, passes, left)
                 halfway = block.cells.size
-        if finish and body.exits is not None and self._exits is not None:
+        if passes == left and body.exits is not None and self._exits is not None:
             leave(self._leaving(block, body.exits, self._exits))
             return mass[:0], passes
         return self._unpacked(block), passes
 
-    def _foresee(self, size: int, halfway: int, done: int, passes: int) -> None:
+    def _foresee(self, size: int, halfway: int, done: int, passes: int, left: int) -> None:
         """Refuse now if the block, growing as it did since half as many passes, cannot finish."""
         body = self._body
         settled = done > 2 * len(body.heads)  # Until then, growth may stop or every play escape.
@@ -96,26 +121,29 @@ class Dense:
         final = size * min(passes // done, 10**20) ** power
         self._budget.check_bytes(8 * final / 2)  # Halved, because this is only a forecast.
         if passes - done > MAX_PRODUCTS / self._cost(final / (power + 1)):
-            raise self._budget.too_much_work(f"A loop of {passes:,} passes")
+            raise self._budget.too_much_work(f"A loop of {left:,} passes")
 
     def _cost(self, cells: float) -> float:
         body = self._body
-        per_cell = len(body.again) / len(body.heads) + 2 * len(self._products)
+        per_cell = len(body.again) / len(body.heads) + 2 * len(self._products(1))
         return cells * per_cell + _CALL_COST * (5 if len(body.escapes) else 1)
 
     def _advance(self, block: _Block) -> None:
         self._make_room(block, self._gain)
-        heads, *widths, limbs = shape = block.cells.shape
-        wider = (heads, *(w + g for w, g in zip(widths, self._growth)), limbs)
-        self._budget.check_bytes(8 * math.prod(wider))
-        flat = block.cells.reshape(heads, -1)
-        if wider == shape:
-            block.cells = (self._products[0][2] @ flat).reshape(shape)
+        cells, flat = block.cells, block.cells.reshape(len(block.cells), -1)
+        if not any(self._growth):
+            block.cells = (self._products(1)[0].matrix @ flat).reshape(cells.shape)
         else:
-            block.cells = np.zeros(wider, dtype=self._dtype)
-            for shift, rows, matrix in self._products:
+            spans = [_occupied(cells, axis) for axis in range(1, cells.ndim - 1)]
+            widths = [span.stop - span.start for span in spans]
+            wider = (len(cells), *(w + g for w, g in zip(widths, self._growth)), cells.shape[-1])
+            self._budget.check_bytes(8 * math.prod(wider))
+            block.clear(wider)
+            for shift, rows, matrix in self._products(1 << (cells.size // _TILE).bit_length()):
                 window = (slice(at, at + width) for at, width in zip(shift, widths))
-                block.cells[rows, *window] += (matrix @ flat).reshape(-1, *widths, limbs)
+                product = (matrix @ flat).reshape(-1, *cells.shape[1:])
+                block.cells[rows, *window] += product[:, *spans]
+            block.corner = [at + span.start for at, span in zip(block.corner, spans)]
         block.corner = [at + least for at, least in zip(block.corner, self._least)]
         block.denominator *= self._body.again.denominator
         block.largest *= self._gain
@@ -129,33 +157,16 @@ class Dense:
             return
         cells = block.cells
         if int(cells[..., -1].max()) >> self._bits:
-            cells = np.concatenate([cells, np.zeros_like(cells[..., :1])], axis=-1)
-        cells = np.ascontiguousarray(cells)
+            block.clear((*cells.shape[:-1], cells.shape[-1] + 1))
+            block.cells[..., :-1] = cells
         # No top limb has anything to carry, so the next limb is always the next in memory.
-        flat = cells.reshape(-1)
-        carries = flat >> self._bits
-        flat &= (1 << self._bits) - 1
-        flat[1:] += carries[:-1]
-        block.cells, block.largest = cells, 2 << self._bits
-
-    def _trim(self, block: _Block, *, flush: bool) -> bool:
-        """Cut away tally values that hold nothing, and return whether anything is left."""
-        cells = block.cells
-        if flush and not self._budget.exact:
-            cells[cells < SMALLEST] = 0
-        if flush and not cells.any():
-            return False
-        for axis in range(1, cells.ndim - 1):
-            along = cells.swapaxes(0, axis)
-            start, stop = 0, len(along)
-            while stop - start > 1 and not along[start].any():
-                start += 1
-            while stop - start > 1 and not along[stop - 1].any():
-                stop -= 1
-            cells = along[start:stop].swapaxes(0, axis)
-            block.corner[axis - 1] += start
-        block.cells = cells
-        return True
+        limbs = block.cells.reshape(-1, block.cells.shape[-1])
+        for tile in np.array_split(limbs, limbs.size // _TILE + 1):
+            flat = tile.reshape(-1)
+            carries = flat >> self._bits
+            flat &= (1 << self._bits) - 1
+            flat[1:] += carries[:-1]
+        block.largest = 2 << self._bits
 
     def _leaving(self, block: _Block, moves: Moves, product: _WayOut | None) -> Mass:
         assert product is not None
@@ -214,24 +225,25 @@ class Dense:
             return 0
         return min(50, 62 - max(gain, self._exits[1] if self._exits else 0).bit_length())
 
-    @cached_property
-    def _products(self) -> "list[tuple[list[int], Ints | slice, csr_array]]":
-        """For each distinct reward: where its product lands in the block, and its matrix."""
+    def _products(self, tiles: int) -> list[_Product]:
+        """A product for each distinct reward, within each of so many ranges of heads."""
         moves, heads = self._body.again, len(self._body.heads)
-        target = self._body.position(moves.target)
-        rewards, which = distinct_columns(moves.reward)
-        order, offsets = grouped(rewards.shape[1], which)
-        products: list[tuple[list[int], Ints | slice, csr_array]] = []
-        for i, reward in enumerate(rewards.T):
-            edges = order[offsets[i] : offsets[i + 1]]
-            matrix = self._matrix(moves, edges, target, heads)
-            reached = np.flatnonzero(np.diff(matrix.indptr))
-            few = any(self._growth) and 3 * len(reached) < heads
-            shift = (reward - self._least).tolist()
-            products.append(
-                (shift, reached, matrix[reached]) if few else (shift, slice(None), matrix)
-            )
-        return products
+        if tiles not in self._tiled:
+            target, height = self._body.position(moves.target), -(-heads // tiles)
+            keys, which = distinct_columns(np.vstack([target // height, moves.reward]))
+            order, offsets = grouped(keys.shape[1], which)
+            products = self._tiled[tiles] = []
+            for (tile, *reward), edges in zip(keys.T.tolist(), np.split(order, offsets[1:-1])):
+                first, stop = tile * height, min((tile + 1) * height, heads)
+                reached, row = np.unique(target[edges], return_inverse=True)
+                shift = [each - least for each, least in zip(reward, self._least)]
+                if any(self._growth) and 3 * len(reached) < stop - first:
+                    matrix = self._matrix(moves, edges, row, len(reached))
+                    products.append(_Product(shift, reached, matrix))
+                else:
+                    matrix = self._matrix(moves, edges, target[edges] - first, stop - first)
+                    products.append(_Product(shift, slice(first, stop), matrix))
+        return self._tiled[tiles]
 
     @cached_property
     def _escapes(self) -> _WayOut | None:
@@ -245,13 +257,11 @@ class Dense:
         results, which = moves.results
         if (gain := _gain(moves, which)) > _LARGEST_GAIN:
             return None
-        return self._matrix(moves, np.arange(len(moves)), which, results.shape[1]), gain
+        return self._matrix(moves, slice(None), which, results.shape[1]), gain
 
-    def _matrix(self, moves: Moves, edges: Ints, row: Ints, rows: int) -> "csr_array":
-        from scipy.sparse import csr_array
-
-        entries = moves.factor[edges].astype(self._dtype), (row[edges], moves.source[edges])
-        return csr_array(entries, shape=(rows, len(self._body.heads)))
+    def _matrix(self, moves: Moves, edges: Ints | slice, row: Ints, rows: int) -> Sparse:
+        entry = moves.factor[edges].astype(self._dtype)
+        return Sparse(entry, row, moves.source[edges], (rows, len(self._body.heads)))
 
 
 def _gain(moves: Moves, row: Ints) -> int:
@@ -261,3 +271,14 @@ def _gain(moves: Moves, row: Ints) -> int:
     if moves.factor.max() > _LARGEST_GAIN:
         return 2 * _LARGEST_GAIN
     return int(np.bincount(row, moves.factor.astype(float)).max())
+
+
+def _occupied(cells: Numbers, axis: int) -> slice:
+    """An axis without the values at either end that hold nothing."""
+    along = cells.swapaxes(0, axis)
+    start, stop = 0, len(along)
+    while stop - start > 1 and not along[start].any():
+        start += 1
+    while stop - start > 1 and not along[stop - 1].any():
+        stop -= 1
+    return slice(start, stop)

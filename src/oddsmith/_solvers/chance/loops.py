@@ -10,6 +10,7 @@ from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.chance.body import Body, Moves
 from oddsmith._solvers.chance.dense import Dense
 from oddsmith._solvers.chance.edges import Edges
+from oddsmith._solvers.chance.halves import by_halves, suits_halves
 from oddsmith._solvers.chance.mass import Mass
 from oddsmith._solvers.chance.network import Network
 from oddsmith._solvers.chance.powers import by_matrix_power, by_polynomial_power
@@ -72,7 +73,9 @@ class Loops:
                 if after is not None:
                     return after, passes
                 if dense.suits(mass):
-                    return dense.run(mass, passes, leave, finish=passes == left)
+                    if passes == left and suits_halves(body, mass, passes):
+                        return by_halves(body, dense, mass, passes, leave, self._budget)
+                    return dense.run(mass, passes, leave, left=left)
         self._watch(place, mass, moment)
         return None
 
