@@ -13,6 +13,7 @@ from oddsmith._explore.basics.territory import outward
 from oddsmith._explore.explaining.spies import spy_on
 from oddsmith._explore.run import Run
 from oddsmith._explore.visiting.runner import Runner
+from oddsmith._host.watchdog import memory_in_use
 from oddsmith._limits import MAX_STATES
 
 MAX_SECONDS = 5
@@ -38,20 +39,20 @@ class Watchdog:
         solver, caller = threading.get_ident(), sys._getframe(2)
         finished = threading.Event()
         thread = threading.Thread(target=self._watch, args=(finished, solver, caller), daemon=True)
-        thread.start()
+        with contextlib.suppress(RuntimeError):  # Some platforms have no threads.
+            thread.start()
         try:
             yield
         finally:
             finished.set()
-            thread.join()
+            if thread.ident:
+                thread.join()
 
     def _watch(self, finished: threading.Event, solver: int, caller: FrameType) -> None:
         if finished.wait(_INTERVAL):
             return
-        import psutil
-
-        run, process = self._run, psutil.Process()
-        ceiling = process.memory_info().rss + self.max_bytes
+        run = self._run
+        ceiling = memory_in_use() + self.max_bytes
         serial, since = -1, 0.0
         while not finished.wait(_INTERVAL):
             frames = list(outward(sys._current_frames().get(solver)))
@@ -62,7 +63,7 @@ class Watchdog:
             if run.serial != serial or not playing:
                 serial, since = run.serial, time.process_time()
             stuck = time.process_time() - since
-            overweight = not run.solving_graph and process.memory_info().rss > ceiling
+            overweight = not run.solving_graph and memory_in_use() > ceiling
             if stuck > MAX_SECONDS or overweight:
                 lines = [(f.f_code.co_filename, f.f_lineno) for f in frames if stuck > 0.1]
                 self.line = next((at for at in lines if run.programs.territory.owns(at[0])), None)
