@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from oddsmith._errors import GameError, LimitError
 from oddsmith._explore.session import Session
@@ -58,7 +58,8 @@ def odds(
     extras = builtin_of(game) if shortcuts and strategy is None else None
 
     def shortcut() -> Distribution | None:
-        return extras.odds(call.filled, exact) if extras and extras.odds else None
+        found = extras.odds(call.filled, exact) if extras and extras.odds else None
+        return cast(Distribution | None, found)
 
     def solver(model: Model, results: Results, describe: Describe) -> Distribution:
         return distribution(
@@ -115,7 +116,7 @@ def solve(
 
     def shortcut() -> Solution | None:
         usable = shortcuts and extras and extras.solve
-        return usable(call.filled, aim, exact) if usable else None
+        return cast(Solution | None, usable(call.filled, aim, exact)) if usable else None
 
     def solver(model: Model, results: Results, describe: Describe) -> Solution:
         return best_play(

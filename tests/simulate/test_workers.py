@@ -355,5 +355,5 @@ def test_an_address_without_a_scheduler_is_refused():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         for address in f"tcp://127.0.0.1:{unused.getsockname()[1]}", "":
-            with pytest.raises(OddsmithError, match="Cannot reach"), cluster(address, patience=0.2):
+            with pytest.raises(OddsmithError, match="Cannot reach"), cluster(address, timeout=0.2):
                 pass

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import Future, as_completed
 from dataclasses import replace
+from typing import cast
 
 from oddsmith._cli.output import plain
 from oddsmith._cli.request import Request
@@ -18,6 +19,7 @@ from oddsmith._cli.task import Task
 from oddsmith._host.heap import Heap, Reference
 from oddsmith._host.user_code import UserCode
 from oddsmith._limits import Progress, silent
+from oddsmith._rules.chance import Game
 from oddsmith._rules.signature import bind
 from oddsmith._rules.source import remember, remembered
 from oddsmith._simulate.cluster import cluster
@@ -40,7 +42,8 @@ def on_cluster(task: Task, request: Request, progress: Progress) -> Iterator[tup
             for count, future in enumerate(as_completed(futures), 1):
                 index = futures[future]
                 try:
-                    row, messages = deserialise_reply(future.result(), classes)
+                    reply = deserialise_reply(future.result(), classes)
+                    row, messages = cast(tuple[Row, list[str]], reply)
                 except Exception as error:  # A worker ran out of memory, say, or lacks a package.
                     reason = f"The cluster failed: {type(error).__name__}: {error}"
                     row, messages = refused(task.name, task.cases[index], reason), []
@@ -80,7 +83,8 @@ def _serve() -> None:
     with open(os.dup(1), "wb") as reply, warnings.catch_warnings(record=True) as caught:
         os.dup2(2, 1)
         payload, params = pickle.load(sys.stdin.buffer)
-        (name, game, request, sources), classes = deserialise(payload)
+        sent, classes = deserialise(payload)
+        name, game, request, sources = cast(tuple[str, Game, Request, Sources], sent)
         _restore(sources)
         row = answered(name, bind(game, params), request, silent)
         messages = [str(warning.message) for warning in caught]

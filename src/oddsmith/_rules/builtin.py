@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 Goal = Literal["max", "min"]
-Params = dict[str, Any]
-Rules = TypeVar("Rules", bound=Callable[..., Any])
+Params = dict[str, object]
+Rules = TypeVar("Rules", bound=Callable[..., object])
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,11 @@ class Builtin:
     """Raises `GameError` for parameters that make no sense."""
     goal: Goal | None = None
     """Set for a game with decisions."""
-    odds: Callable[[Params, bool], Any] | None = None
+    odds: Callable[[Params, bool], object] | None = None
     """(params, exact) -> Distribution | None"""
-    solve: Callable[[Params, Goal, bool], Any] | None = None
+    solve: Callable[[Params, Goal, bool], object] | None = None
     """(params, goal, exact) -> Solution | None"""
-    kernel: Callable[[Params], Any] | None = None
+    kernel: Callable[[Params], object] | None = None
     """params -> a compiled simulator | None"""
 
     def __call__(self, rules: Rules) -> Rules:

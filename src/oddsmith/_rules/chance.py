@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, MutableSequence, Sequence
 from fractions import Fraction
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Protocol, TypeVar, runtime_checkable
 
 T = TypeVar("T")
 Option = TypeVar("Option", bound=Hashable)
 
-Game = Callable[..., Any]
-Strategy = Callable[[int, Any, tuple[Any, ...]], Any]
-"""A pure function from (player, sees, options) to one of the options."""
+Game = Callable[..., object]
+Strategy = Callable[..., Hashable]
+"""A pure function from (player, sees, options) to one of the options.
+
+Its parameters are left open, since each game has its own types of `sees` and options.
+"""
 
 IGNORED_SEED = (
     "The seed at {} is ignored, so that generator's draws differ from play to play. If they are "
@@ -66,7 +69,7 @@ class Chance(Protocol):
     ) -> list[T]:
         """`k` items drawn without replacement."""
 
-    def shuffle(self, x: MutableSequence[Any]) -> None:
+    def shuffle(self, x: MutableSequence[T]) -> None:
         """Put a list in random order."""
 
     def getrandbits(self, k: int, /) -> int:

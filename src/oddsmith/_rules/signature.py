@@ -5,7 +5,6 @@ import inspect
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
 
 from oddsmith._errors import GameError
 from oddsmith._rules.builtin import builtin_of
@@ -18,9 +17,9 @@ class Call:
 
     game: Game
     takes_rng: bool
-    params: dict[str, Any]
+    params: dict[str, object]
     """As given."""
-    filled: dict[str, Any]
+    filled: dict[str, object]
     """With the defaults too."""
 
 
@@ -36,7 +35,7 @@ def near_match(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {close[0]}?" if close else ""
 
 
-def bind(game: Game, params: Mapping[str, Any] | None) -> Call:
+def bind(game: Game, params: Mapping[str, object] | None) -> Call:
     """Check `params` against the game's signature, and a built-in game's own conditions."""
     if not callable(game):
         raise GameError(f"A game is a function, not {game!r}. Pass the function, uncalled.")

@@ -5,7 +5,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, NoReturn
+from typing import NoReturn, SupportsIndex, overload
 
 from oddsmith._errors import GameError
 
@@ -20,7 +20,7 @@ class _Solving(threading.local):
 solving = _Solving()
 
 
-class Pool(Sequence[Any]):
+class Pool(Sequence[Hashable]):
     """What `symbols` returns: a sequence of labels, which are hidden while a game is solved."""
 
     __slots__ = ("labels",)
@@ -31,12 +31,16 @@ class Pool(Sequence[Any]):
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> Hashable: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Hashable]: ...
+    def __getitem__(self, index: int | slice) -> Hashable | Sequence[Hashable]:
         if solving.misuse:
             solving.misuse("Indexing a pool of symbols")
         return self.labels[index]
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Hashable]:
         if solving.misuse:
             solving.misuse("Iterating over a pool of symbols")
         return iter(self.labels)
@@ -46,7 +50,7 @@ class Pool(Sequence[Any]):
         return f"symbols({shown})"
 
 
-def symbols(n: int | Iterable[Hashable], /) -> Sequence[Any]:
+def symbols(n: int | Iterable[Hashable], /) -> Sequence[Hashable]:
     """A pool of `n` interchangeable things, or of things with the given names.
 
     Symbols are drawn with `rng.choice`, `rng.choices`, `rng.sample` and `rng.deck`, and support
@@ -60,8 +64,8 @@ def symbols(n: int | Iterable[Hashable], /) -> Sequence[Any]:
     return solving.adopt(pool) if solving.adopt else pool
 
 
-def _numbers(n: Any) -> range:
-    if isinstance(n, bool) or not hasattr(n, "__index__") or not 0 <= n < sys.maxsize:
+def _numbers(n: SupportsIndex) -> range:
+    if isinstance(n, bool) or not hasattr(n, "__index__") or not 0 <= int(n) < sys.maxsize:
         raise GameError(
             f"symbols() takes a whole number from 0 to {sys.maxsize - 1:,} or a list of names, "
             f"not {n!r}."

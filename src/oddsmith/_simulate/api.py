@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from types import FrameType
-from typing import SupportsIndex
+from typing import SupportsIndex, cast
 
 from oddsmith._errors import GameError, LimitError, OddsmithError
 from oddsmith._host.source import is_playing
@@ -21,10 +21,10 @@ from oddsmith._rules.chance import Game, Strategy
 from oddsmith._rules.signature import bind
 from oddsmith._simulate.defaults import MAX_RUNS, MAX_SECONDS, MAX_WORKERS, RUNS, new_seed
 from oddsmith._simulate.histogram import Histogram
-from oddsmith._simulate.samplers import KernelSampler, RulesSampler, Sampler, boundary
+from oddsmith._simulate.samplers import Kernel, KernelSampler, RulesSampler, Sampler, boundary
 from oddsmith._simulate.scheduler import Scheduler
 
-_PATIENCE = 100
+_SEARCH_FACTOR = 100
 """With a `precision`, how many times `runs` to play in search of any spread at all."""
 
 
@@ -77,7 +77,7 @@ def simulate(
         executor = None  # Its threads would wait for the lock that the outer play holds.
 
     extras = builtin_of(game) if shortcuts else None
-    kernel = extras.kernel(call.filled) if extras and extras.kernel else None
+    kernel = cast(Kernel | None, extras.kernel(call.filled)) if extras and extras.kernel else None
     sampler: Sampler
     if kernel is None:
         sampler, name = RulesSampler(call, strategy, seed, max_seconds), "the rules"
@@ -154,7 +154,7 @@ def _needed(sample: Sample, precision: float, runs: int) -> int:
     if high - low <= precision:
         return 0
     if math.isinf(high - low):
-        if sample.runs < _PATIENCE * max(runs, 100):
+        if sample.runs < _SEARCH_FACTOR * max(runs, 100):
             return 8 * sample.runs
         raise LimitError(
             f"After {sample.runs:,} plays the mean is {sample.mean():g}, but the results show no "

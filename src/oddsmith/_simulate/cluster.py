@@ -6,12 +6,12 @@ from contextlib import contextmanager
 
 from oddsmith._errors import OddsmithError, UnsupportedError
 
-PATIENCE = 10
+TIMEOUT = 10
 """Seconds to wait for the scheduler to answer, and then for its first worker."""
 
 
 @contextmanager
-def cluster(address: str, patience: float = PATIENCE) -> Iterator[Executor]:
+def cluster(address: str, timeout: float = TIMEOUT) -> Iterator[Executor]:
     """An executor on the Dask scheduler at `address`, which reruns the tasks of a lost worker."""
     try:
         from distributed import Client
@@ -22,7 +22,7 @@ def cluster(address: str, patience: float = PATIENCE) -> Iterator[Executor]:
     try:
         if not address.strip():
             raise ValueError("the address is empty")
-        client = Client(address, timeout=patience, set_as_default=False)  # type: ignore[no-untyped-call]
+        client = Client(address, timeout=timeout, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise OddsmithError(
             f"Cannot reach a Dask scheduler at {address!r}: {error}. Give the address that "
@@ -30,7 +30,7 @@ def cluster(address: str, patience: float = PATIENCE) -> Iterator[Executor]:
         ) from None
     with client:
         try:
-            client.wait_for_workers(1, timeout=patience)
+            client.wait_for_workers(1, timeout=timeout)
         except TimeoutError:
             raise OddsmithError(
                 f"The Dask scheduler at {address} has no workers. "

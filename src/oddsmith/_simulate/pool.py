@@ -136,7 +136,7 @@ class _Replica:
 
     def _copy(self) -> tuple[Sampler, list[type]]:
         try:
-            return deserialise(self._payload)
+            return cast(tuple[Sampler, list[type]], deserialise(self._payload))
         except Exception as error:
             raise GameError(
                 f"A worker cannot load the game ({type(error).__name__}: {error}).\n"

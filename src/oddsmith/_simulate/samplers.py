@@ -40,6 +40,9 @@ class Kernel(Protocol):
     """A compiled simulator, whose blocks all have one size."""
 
     @property
+    def name(self) -> str: ...
+
+    @property
     def block(self) -> int: ...
 
     def __call__(self, seed: int, stream: int, runs: int) -> Mapping[Hashable, int]: ...

@@ -13,7 +13,6 @@ import sys
 from collections.abc import Callable
 from operator import attrgetter
 from types import CodeType, ModuleType
-from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -69,7 +68,7 @@ def serialise(thing: object) -> tuple[bytes, list[type]]:
     return file.getvalue(), classes
 
 
-def deserialise(payload: bytes) -> tuple[Any, list[type]]:
+def deserialise(payload: bytes) -> tuple[object, list[type]]:
     """Copies of what was serialised and of its classes."""
     unpickler = pickle.Unpickler(io.BytesIO(payload))
     ours, theirs = sys.implementation.cache_tag, unpickler.load()
@@ -91,7 +90,7 @@ def serialise_reply(reply: object, classes: list[type]) -> bytes:
     return file.getvalue()
 
 
-def deserialise_reply(reply: bytes, classes: list[type]) -> Any:
+def deserialise_reply(reply: bytes, classes: list[type]) -> object:
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, pid: int) -> type:
             return classes[pid]

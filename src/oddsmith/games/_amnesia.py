@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from oddsmith import Chance, GameError, symbols
 from oddsmith._rules.builtin import Builtin, Params
-from oddsmith.games._checks import one_of, whole
+from oddsmith.games._checks import integer, one_of, whole
 from oddsmith.games._kernels import amnesia_kernel
 from oddsmith.games._policies import POLICIES, Held
 
@@ -19,7 +19,7 @@ def _check(params: Params) -> None:
     one_of(params, "robin", POLICIES)
     one_of(params, "result", ("gap", "lead", "scores"))
     if params["weights"] is not None:
-        _check_weights(params["weights"], params["numbers"])
+        _check_weights(params["weights"], integer(params, "numbers"))
 
 
 def _check_weights(weights: object, numbers: int) -> None:

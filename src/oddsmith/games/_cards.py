@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from oddsmith import Chance, symbols
 from oddsmith._rules.builtin import Builtin, Params
-from oddsmith.games._checks import flag, one_of, whole
+from oddsmith.games._checks import flag, integer, one_of, whole
 from oddsmith.games._kernels import cards_kernel
 
 if TYPE_CHECKING:
@@ -22,7 +22,9 @@ def _odds(params: Params, exact: bool) -> "Distribution":
     from oddsmith.games._cards_odds import matches, win
 
     formula = win if params["result"] == "win" else matches
-    return formula(int(params["kinds"]), int(params["copies"]), params["pooled"], exact)
+    return formula(
+        integer(params, "kinds"), integer(params, "copies"), bool(params["pooled"]), exact
+    )
 
 
 @Builtin(check=_check, odds=_odds, kernel=cards_kernel)

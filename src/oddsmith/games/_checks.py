@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from numbers import Integral
+from typing import SupportsInt, cast
 
 from oddsmith._errors import GameError, LimitError
 from oddsmith._rules.builtin import Params
@@ -16,6 +17,11 @@ def whole(params: Params, name: str, least: int, *, or_none: str = "") -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
         other = f", or None for {or_none}" if or_none else ""
         raise GameError(f"{name} must be a whole number of {least} or more{other}, not {value!r}.")
+
+
+def integer(params: Params, name: str) -> int:
+    """A parameter that `whole` has passed."""
+    return int(cast(SupportsInt, params[name]))
 
 
 def one_of(params: Params, name: str, known: Collection[str]) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from oddsmith import Chance
 from oddsmith._rules.builtin import Builtin, Goal, Params
-from oddsmith.games._checks import one_of, whole
+from oddsmith.games._checks import integer, one_of, whole
 
 if TYPE_CHECKING:
     from oddsmith._results.solution import Solution
@@ -19,7 +19,7 @@ def _check(params: Params) -> None:
 def _solve(params: Params, goal: Goal, exact: bool) -> "Solution":
     from oddsmith.games._duel_table import solution
 
-    return solution(int(params["pairs"]), params["result"] == "win", goal, exact)
+    return solution(integer(params, "pairs"), params["result"] == "win", goal, exact)
 
 
 @Builtin(check=_check, goal="max", solve=_solve)

@@ -9,7 +9,7 @@ from oddsmith._results.numbers import fraction
 from oddsmith._rules.builtin import Params
 from oddsmith.games import _memory_blind as blind
 from oddsmith.games import _memory_perfect as perfect
-from oddsmith.games._checks import within
+from oddsmith.games._checks import integer, within
 from oddsmith.games._memory_chain import Chain
 
 # The most pairs, exactly (True) and in floats (False).
@@ -25,13 +25,14 @@ _SIMULATE = "Simulate it instead."
 
 def shortcut(params: Params, exact: bool) -> Distribution:
     """The distribution of `memory`. Its mean never waits for the list of outcomes."""
-    pairs, recall, lucky = int(params["pairs"]), params["recall"], params["result"] == "lucky"
+    pairs, lucky = integer(params, "pairs"), params["result"] == "lucky"
+    recall = None if params["recall"] is None else integer(params, "recall")
     # At most pairs - 1 singles are known before a miss, which adds two cards.
     if recall is None or recall > pairs or pairs == 1:
         return _perfect(pairs, lucky, exact)
     if recall == 0:
         return _blind(pairs, lucky, exact)
-    return _limited(Chain(pairs, int(recall), params["forget"], params["result"]), exact)
+    return _limited(Chain(pairs, recall, str(params["forget"]), str(params["result"])), exact)
 
 
 def _perfect(pairs: int, lucky: bool, exact: bool) -> Distribution:

@@ -4,11 +4,13 @@ import functools
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from itertools import accumulate
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith._rules.builtin import Params
+from oddsmith.games._checks import integer
 from oddsmith.games._kernels.compiler import inlined
 from oddsmith.games._kernels.generator import below, wide_bits
 from oddsmith.games._kernels.kernel import Kernel, Space
@@ -28,13 +30,13 @@ Shares = NDArray[np.uint64]
 
 
 def build(params: Params) -> Kernel | None:
-    numbers, turns = int(params["numbers"]), int(params["turns"])
+    numbers, turns = integer(params, "numbers"), integer(params, "turns")
     # Places beyond one for each number, or for each turn, would stay empty.
-    memory = min(int(params["memory"]), numbers, max(turns, 1))
-    names = (params["larry"], params["robin"])
+    memory = min(integer(params, "memory"), numbers, max(turns, 1))
+    names = (str(params["larry"]), str(params["robin"]))
     if numbers > MOST_NUMBERS or not set(names) <= set(POLICIES):
         return None
-    shares = _shares(params["weights"] or ())
+    shares = _shares(cast(Sequence[float], params["weights"] or ()))
     # A result is Larry's score times `scale`, plus Robin's misses.
     scale = turns + 1 if params["result"] == "scores" else 1
     if turns * scale + turns >= 2**32:
@@ -45,7 +47,7 @@ def build(params: Params) -> Kernel | None:
     space = Space(memory, np.uint8 if numbers < 0xFF else np.uint16)
     policies = tuple(POLICIES.index(name) for name in names)
     arguments = (space, space, space, space, *policies, numbers, shares, turns, scale)
-    outcome = functools.partial(_outcome, params["result"], turns)
+    outcome = functools.partial(_outcome, str(params["result"]), turns)
     return Kernel("amnesia", _play, arguments, outcome, 1 + work / 60)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith._rules.builtin import Params
+from oddsmith.games._checks import integer
 from oddsmith.games._kernels.compiler import inlined
 from oddsmith.games._kernels.generator import Single, below, one_below
 from oddsmith.games._kernels.kernel import Kernel, Space
@@ -19,7 +20,7 @@ MOST_CARDS = 1 << 24
 
 
 def build(params: Params) -> Kernel | None:
-    kinds, copies, pooled = int(params["kinds"]), int(params["copies"]), params["pooled"]
+    kinds, copies, pooled = integer(params, "kinds"), integer(params, "copies"), params["pooled"]
     alike = 2 * copies if pooled else copies
     size = kinds * alike
     if size > MOST_CARDS:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith._rules.builtin import Params
+from oddsmith.games._checks import integer
 from oddsmith.games._kernels.compiler import inlined
 from oddsmith.games._kernels.generator import Single, below, one_below
 from oddsmith.games._kernels.kernel import Kernel, Space
@@ -28,11 +29,11 @@ Cards = NDArray[np.int32]
 
 
 def build(params: Params) -> Kernel | None:
-    pairs, recall = int(params["pairs"]), params["recall"]
+    pairs, recall = integer(params, "pairs"), params["recall"]
     if pairs > MOST_PAIRS:
         return None
     # The list never holds more than a card of each pair and the partner of one of them.
-    recall = pairs + 1 if recall is None else min(int(recall), pairs + 1)
+    recall = pairs + 1 if recall is None else min(integer(params, "recall"), pairs + 1)
     moves = pairs + pairs**2 // (recall + 1)
     if moves > MOST_MOVES:
         return None
