@@ -10,7 +10,7 @@ from types import FrameType, ModuleType
 import numpy as np
 
 from oddsmith._errors import GameError, LimitError, OddsmithError
-from oddsmith._host.user_code import UserCode, is_oddsmiths
+from oddsmith._host.user_code import UserCode, is_oddsmiths, line_name
 
 _MOST_FRAMES = 6
 _MOST_VARIABLES = 12
@@ -50,8 +50,9 @@ def _whereabouts(error: BaseException, user_code: UserCode) -> str:
     lines = ["  ..."] if len(calls) > _MOST_FRAMES else []
     for frame, number in calls[-_MOST_FRAMES:]:
         code = frame.f_code
-        lines.append(f'  File "{code.co_filename}", line {number}, in {code.co_name}')
-        if source := linecache.getline(code.co_filename, number or 0).strip():
+        file, number = code.co_filename, number or code.co_firstlineno
+        lines.append(f'  File "{file}", {line_name(file, number)}, in {code.co_name}')
+        if source := linecache.getline(file, number).strip():
             lines.append(f"    {source}")
     if calls and (variables := _variables(calls[-1][0])):
         lines.append(f"  with {variables}")

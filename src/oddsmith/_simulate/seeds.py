@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from oddsmith._host.reseeding import restart
-from oddsmith._host.user_code import UserCode
+from oddsmith._host.user_code import UserCode, line_name
 from oddsmith._rules.chance import IGNORED_SEED
 
 
@@ -30,7 +30,7 @@ class Seeds:
         if ignored is not None and self._warns:
             self._warns = False
             file, line = self._user_code.innermost_line(sys._getframe()) or ("the rules", 1)
-            message = IGNORED_SEED.format(f"{Path(file).name} line {line}")
+            message = IGNORED_SEED.format(f"{Path(file).name} {line_name(file, line)}")
             warnings.warn_explicit(message, UserWarning, file, line)
         return next(self._stream)
 

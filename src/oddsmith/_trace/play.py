@@ -14,7 +14,7 @@ from oddsmith._host.held import HeldGenerators
 from oddsmith._host.interception import drawing_from, intercepting
 from oddsmith._host.muting import muted
 from oddsmith._host.undo import LOCK, Undo, reversible
-from oddsmith._host.user_code import UserCode
+from oddsmith._host.user_code import UserCode, line_name
 from oddsmith._rules.chance import Strategy
 from oddsmith._rules.signature import Call
 from oddsmith._simulate.arguments import SavedArguments
@@ -134,7 +134,10 @@ def _unwatched(strategy: Strategy) -> Strategy:
 
 def _failed(error: BaseException, in_rules: Callable[[str], bool]) -> GameError:
     frames = [it for it in traceback.extract_tb(error.__traceback__) if in_rules(it.filename)]
-    where = "".join(f"\n  {it.filename}, line {it.lineno}: {it.line}" for it in frames[-5:])
+    where = "".join(
+        f"\n  {it.filename}, {line_name(it.filename, it.lineno or 0)}: {it.line}"
+        for it in frames[-5:]
+    )
     return GameError(cause(error) + where)
 
 
