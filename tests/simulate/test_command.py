@@ -86,7 +86,8 @@ def test_outcomes_stay_text(run):
 
 def test_a_sweep_keeps_its_rows_when_one_is_refused(run):
     printed = run("simulate g.py:die sides=0..2 --runs 100", code=1)
-    assert "refused" in printed and "With sides=0: randint(1, 0)" in printed
+    assert "refused" in printed and "With sides=0: The rules raised ValueError" in printed
+    assert "randint(1, 0) has nothing to choose from" in printed
     rows = csv.DictReader(
         io.StringIO(run("simulate g.py:die sides=3,9 --runs 4000 --seed 1 --csv"))
     )
