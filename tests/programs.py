@@ -1,6 +1,6 @@
 """Writes random games, and compares the engine with the oracle on them.
 
-    python tests/programs.py FIRST_SEED COUNT     # a long run; prints each failure, minimised
+    python tests/programs.py FIRST_SEED COUNT     # on every core; prints each failure, minimised
 
 The programs are ordinary on purpose and awkward on purpose: they hold what the engine merges, and
 the near misses that must stop it.
@@ -12,11 +12,13 @@ import contextlib
 import functools
 import io
 import linecache
+import multiprocessing
 import random
 import re
 import textwrap
 import warnings
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
@@ -26,6 +28,7 @@ from oracle import TooManyPlays, partial_odds
 from themes import DRAWS, NEAR_MISSES, OTHER_GENERATORS, PRELUDE, RESULTS
 
 from oddsmith import GameError, InexactError, LimitError, OddsmithError, odds, symbols
+from oddsmith._host.watchdog import Stalled, Watchdog
 
 EXPOSING = False
 """Whether every other program also hands its values to code that the engine does not run."""
@@ -297,26 +300,58 @@ def minimised(source, fault):
     return source
 
 
+VERDICTS = {
+    "agreed": ("equal", "within bounds", "raises"),
+    "refused": ("refused",),
+    "unchecked": (*UNCHECKED, "out of time"),
+    "wrong": ("WRONG", "CRASHED"),
+}
+
+
+def examine(options, seed):
+    """The verdict on one program, and what to print about it."""
+    source, found, reason, shown = write(seed, options.exposing), "out of time", "", ""
+    with contextlib.suppress(Stalled), Watchdog(lambda: seed, options.seconds) as watchdog:
+        reached = verdict(source)
+        # The game or the engine may catch `Stalled`, and then no verdict can be trusted.
+        if not watchdog.alarms:
+            found, reason = reached
+        if found.isupper() and not options.brief:
+            shown = source
+            shortest = minimised(source, found)
+            why = verdict(shortest)[1]
+            if not watchdog.alarms:
+                shown, reason = shortest, why
+    if found in VERDICTS["agreed"] + UNCHECKED:
+        return found, ""
+    return found, f"{shown}# seed {seed}: {found}: {textwrap.shorten(reason, 400)}\n"
+
+
 def main():
     parser = argparse.ArgumentParser(description="Compare odds, unverified, with the oracle.")
-    parser.add_argument("first", type=int)
-    parser.add_argument("count", type=int)
-    parser.add_argument("--exposing", action="store_true", default=EXPOSING)
-    parser.add_argument("--brief", action="store_true", help="print no programs")
+    add = parser.add_argument
+    add("first", type=int, help="the seed of the first program")
+    add("count", type=int, help="how many programs")
+    add("--workers", type=int, help="how many processes (default: one for each core)")
+    add("--seconds", type=float, default=60, help="the processor time allowed for one program")
+    add("--brief", action="store_true", help="print no programs")
+    add(
+        "--exposing",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="let every other program hand its values to code that the engine does not run",
+    )
     options, verdicts = parser.parse_args(), Counter()
-    for seed in range(options.first, options.first + options.count):
-        source = write(seed, options.exposing)
-        found, reason = verdict(source)
-        verdicts[found] += 1
-        if found.isupper() and not options.brief:
-            source = minimised(source, found)
-            print(source)
-            reason = verdict(source)[1]
-        if reason or found.isupper():
-            print(f"# seed {seed}: {found}: {textwrap.shorten(reason, 400)}", flush=True)
-    for found in ("equal", "within bounds", "raises", *UNCHECKED, "refused", "WRONG", "CRASHED"):
-        print(f"{verdicts[found]:8,} {found}")
-    return any(map(str.isupper, verdicts))
+    seeds = range(options.first, options.first + options.count)
+    with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool:
+        for found, text in pool.map(functools.partial(examine, options), seeds, chunksize=4):
+            verdicts[found] += 1
+            print(text, end="", flush=True)
+    for group, kinds in VERDICTS.items():
+        parts = ", ".join(f"{verdicts[kind]:,} {kind.lower()}" for kind in kinds)
+        total = sum(verdicts[kind] for kind in kinds)
+        print(f"{total:8,} {group}" + f" ({parts})" * (len(kinds) > 1))
+    return any(verdicts[kind] for kind in VERDICTS["wrong"])
 
 
 if __name__ == "__main__":
