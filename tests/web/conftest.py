@@ -11,10 +11,14 @@ from oddsmith._web.store import Store
 
 QUIET = [
     "--disable-gpu",
+    "--disable-software-rasterizer",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # The first three would start more processes for each window. This list replaces Playwright's.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,"
+    "MediaRouter,DialMediaRouteProvider,OptimizationHints,Translate,PaintHolding",
 ]
 
 

@@ -79,6 +79,16 @@ def rigged(store, name="rigged", level="easy", player="", opponent=None, touched
     return name
 
 
+def unlucky(store):
+    """Store a Hard game that a perfect memory needs 19 moves for, and return its id.
+
+    After the first move, each new card is followed by one whose partner is known.
+    """
+    faces = [0, 1, *[face for new in range(2, 10) for face in (new, new - 2)], 8, 9]
+    store.add(Game("unlucky", "hard", "en", "", None, list(map(str, faces)), 0.0))
+    return "unlucky"
+
+
 def record(store, player, moves, level="easy"):
     """Store a finished game of `moves`, and return its id."""
     games = sum(entry.games for entry in store.standings(level, None, 1000))

@@ -8,12 +8,12 @@ from fractions import Fraction
 from itertools import pairwise
 
 import pytest
-from web.players import Visitor, record, rigged, serving
+from web.players import Visitor, record, rigged, serving, unlucky
 
 from oddsmith._web import game as game_module
 from oddsmith._web import store as store_module
 from oddsmith._web.app import create_app
-from oddsmith._web.game import Game, deal
+from oddsmith._web.game import deal
 from oddsmith._web.words import POOLS
 
 
@@ -191,10 +191,7 @@ def test_the_review_splits_the_score_and_points_at_each_mistake(visitor, store):
 
 
 def test_the_review_judges_memory_without_the_luck(visitor, store):
-    # After the first move, each new card is followed by one whose partner is known: the worst luck.
-    faces = [0, 1, *[face for new in range(2, 10) for face in (new, new - 2)], 8, 9]
-    store.add(Game("unlucky", "hard", "en", "", None, list(map(str, faces)), 0.0))
-    visitor.finish(visitor.read("games/unlucky"))
+    visitor.finish(visitor.read(f"games/{unlucky(store)}"))
     review = visitor.read("games/unlucky/review")
     assert (review["moves"], review["mistakes"], review["recall"]) == (19, 0, None)
     # With 10 pairs the averages run 100, 53.11, 28.49, 22.71, 19.48, 17.70, ... 15.62. These games

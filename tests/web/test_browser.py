@@ -15,9 +15,10 @@ from web.pages import (
     wait_out_the_computer,
     with_clock,
 )
-from web.players import best_flip, record, rigged, serving
+from web.players import Visitor, best_flip, record, rigged, serving, unlucky
 
 from oddsmith._web.app import create_app
+from oddsmith._web.word_file import read_words
 from oddsmith._web.words import POOLS
 
 
@@ -57,7 +58,6 @@ def test_a_game_by_mouse_in_english_reaches_the_review_and_the_leaderboard(visit
     expect(page.locator(".figure")).to_have_text([str(moves), "=15.62", luck, "+0.00"])
     expect(page.locator(".distribution [aria-current] .label")).to_have_text(f"{moves}You")
     expect(page.locator(".pin.forgetful")).to_have_text("No memory 100")
-    expect(page.locator(".recall p")).to_contain_text("nearest to a perfect memory")
     expect(page.locator(".tips li")).to_have_count(3)
 
     page.get_by_role("link", name="Menu").click()
@@ -140,6 +140,15 @@ def test_the_replay_points_at_each_mistake(visit, url, store, visitor):
     page.goto(f"{url}/#/review/{record(store, 'Ben', 20)}")
     expect(page.locator(".pin.yours")).to_have_text("20You")
     expect(page.locator("tbody th")).to_have_text(["Aina", "Ben"])
+
+
+def test_a_flawless_game_shows_a_perfect_memory_however_unlucky(visit, url, store, visitor):
+    game = visitor.finish(visitor.read(f"games/{unlucky(store)}"))
+    page = visit(url, f"review/{game['id']}")
+    expect(page.locator("h1")).to_have_text("Done in 19 moves.")
+    expect(page.locator(".lede")).to_contain_text("You made no mistakes")
+    expect(page.locator(".recall p")).to_contain_text("nearest to a perfect memory")
+    expect(page.locator(".recall [aria-current] .label")).to_have_text("∞You")
 
 
 def test_a_duel_is_played_to_its_result_and_is_not_ranked(visit, url, store):
@@ -305,13 +314,13 @@ def test_a_game_is_found_on_another_port_and_in_the_first_releases_storage(
         expect(page.locator("#score-pairs")).to_have_text("1/6")
 
 
-def test_words_from_a_file_stay_text(visit, store):
-    words = [f"<img src=x>{letter}" for letter in "ABCDEFGHMW"]
-    with serving(create_app(store, words=words)) as url:
-        page = visit(url)
-        deal(page)
-        assert turn(page, 0) in words
-        expect(card(page, 0).locator(".word")).to_contain_text("<img src=x>")
+def test_a_files_lines_reach_the_cards_as_written_and_stay_text(visit, store, tmp_path):
+    words = ["1. Mai", "#1 fan", "Yes, please", "<img src=x>", "இனிய பிறந்தநாள் வாழ்த்துக்கள்", *"ABCDE"]
+    (path := tmp_path / "words.txt").write_text("\r\n".join([*words, "???"]), encoding="utf-16")
+    with serving(create_app(store, words=read_words(path).words)) as url, Visitor(url) as visitor:
+        game = visitor.finish(visitor.deal("hard"))
+        page = visit(url, f"game/{game['id']}")
+        assert sorted(word for _, word in page.evaluate(CARDS)) == sorted(words * 2)
         assert page.locator("main img").count() == 0
 
 

@@ -107,6 +107,22 @@ def test_a_flip_with_no_answer_is_shown_and_counts_once(visit, url, store, arriv
     assert store.get(game).flips == [0, 2]
 
 
+def test_a_flip_that_stalls_for_good_is_sent_again(visit, url, store):
+    game = rigged(store)
+    page = visit(url, f"game/{game}")
+    with_clock(page)
+    turn(page, 0)
+    stall(page)
+    with page.expect_request("**/flips"):
+        by_mouse(page, 2)
+    page.clock.run_for(10_000)
+    expect(page.get_by_role("alert")).to_contain_text("not answering")
+    page.clock.run_for(1000)
+    assert shows_the_miss(page)
+    expect(page.locator("#notices")).to_have_text("")
+    assert store.get(game).flips == [0, 2]
+
+
 def test_clicks_during_a_stall_make_one_move_which_stays_in_view(visit, url, store):
     game = rigged(store)
     page = visit(url, f"game/{game}")
