@@ -9,6 +9,7 @@ from oddsmith._rules.symbols import symbols
 
 if TYPE_CHECKING:
     from oddsmith._exact import odds, solve
+    from oddsmith._results.comparison import plot
     from oddsmith._results.distribution import Distribution
     from oddsmith._results.sample import Sample
     from oddsmith._results.solution import Solution
@@ -26,6 +27,7 @@ __all__ = [
     "Solution",
     "UnsupportedError",
     "odds",
+    "plot",
     "simulate",
     "solve",
     "symbols",
@@ -36,6 +38,7 @@ _HOMES = {
     "odds": "_exact",
     "solve": "_exact",
     "simulate": "_simulate.api",
+    "plot": "_results.comparison",
     "Distribution": "_results.distribution",
     "Sample": "_results.sample",
     "Solution": "_results.solution",

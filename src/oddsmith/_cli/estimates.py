@@ -203,11 +203,14 @@ def _plot(task: Task, cases: Sequence[Case], first: Sample, path: Path) -> None:
     if not task.swept:
         save_plot(plot_distribution(first, title=f"{task.title()}: {first._plays()}"), path)
         return
-    curves, ends = {}, {}
+    curves, ends, chances = {}, {}, []
     for name, is_chance, found in _columns(cases)[:_MOST_OUTCOMES]:
         name = f"chance of {name}" if is_chance else name
+        chances += [name] * is_chance
         numbers = list(map(_numbers, found))
         curves[name] = [value for value, _, _ in numbers]
         ends[name] = [None if a is None or b is None else (a, b) for _, a, b in numbers]
     params, title = [case.call.params for case in cases], f"{task.title()}: simulated"
-    save_plot(plot_sweep(task.swept, params, curves, intervals=ends, title=title), path)
+    save_plot(
+        plot_sweep(task.swept, params, curves, intervals=ends, chances=chances, title=title), path
+    )

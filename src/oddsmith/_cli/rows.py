@@ -1,6 +1,8 @@
 """The figures of each case in one row, and those rows as a table, as CSV and as curves."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -40,6 +42,8 @@ class Row:
     data: Mapping[str, Any] | None = None
     """For `--json`."""
     refusal: str | None = None
+    spread: float | None = None
+    """The standard deviation, for `--plot`."""
 
 
 def answered(name: str, case: Call, request: Request, progress: Progress) -> Row:
@@ -81,7 +85,18 @@ def summarise(answer: Answer) -> Row:
         answer.check.agrees if request.check else None,
         answer.check.sample.seed if request.check else None,
         answer.as_json() if request.format == "json" else None,
+        spread=_spread(answer) if request.plot and not request.solving else None,
     )
+
+
+def _spread(answer: Answer) -> float | None:
+    """None if it is out of reach, or adds nothing to the mean, as for a result of yes or no."""
+    if isinstance(mean := answer.mean, Fraction | float):
+        with suppress(OddsmithError):
+            spread = answer.distribution.standard_deviation()
+            if not (0 <= mean <= 1 and math.isclose(spread, math.sqrt(mean * (1 - mean)))):
+                return spread
+    return None
 
 
 @dataclass(frozen=True)
@@ -193,12 +208,18 @@ def plot_rows(task: Task, request: Request, rows: Sequence[Row], path: Path) -> 
     from oddsmith._results.plot import plot_sweep
 
     curves: dict[str, list[Number | None]] = {}
+    chances = []
     for column in _columns(request, rows)[:_MOST_OUTCOMES]:
         name = f"chance of {column.name}" if column.is_chance else column.name
         if any(isinstance(figure, Bounded) for figure in column.figures):
             name += ", over the plays explored"
         curves[name] = [f.explored if isinstance(f, Bounded) else f for f in column.figures]
+        chances += [name] * column.is_chance
     if not curves:
         raise GameError(f"{task.name} has no mean to plot. Ask for a figure with --chance.")
-    figure = plot_sweep(task.swept, [row.params for row in rows], curves, title=task.title())
+    spreads = {"mean": [row.spread for row in rows]} if any(row.spread for row in rows) else None
+    params = [row.params for row in rows]
+    figure = plot_sweep(
+        task.swept, params, curves, spreads=spreads, chances=chances, title=task.title()
+    )
     save_plot(figure, path)

@@ -12,11 +12,13 @@ from oddsmith._results import moments, text
 from oddsmith._results.arguments import require_function, unwrapped
 from oddsmith._results.numbers import Number, Weight, as_float, is_finite, square_root
 from oddsmith._results.rest import Outcome, Rest, Span
+from oddsmith._results.series import Series, ViewName
 from oddsmith._results.views import Printer, View, view
 from oddsmith._results.weights import TOLERANCE, UNDERFLOW, Bounds, Weights, inexact
 from oddsmith._rules.floats import meant
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from oddsmith._model.report import Report
@@ -161,11 +163,13 @@ class Distribution(Mapping[Outcome, Number]):
         rests = [Rest(rest.weight, rest.support, optional=True) for rest in weights.rests]
         return weighed(Weights(known, rests, exact=self.exact), method=self.method)
 
-    def plot(self) -> "Figure":
-        """A Matplotlib figure of the probabilities. This needs the `plot` extra."""
-        from oddsmith._results.plot import plot_distribution
+    def plot(
+        self, *, view: ViewName = "chance", ax: "Axes | None" = None, label: str | None = None
+    ) -> "Figure":
+        """A Matplotlib figure of the probabilities, as `oddsmith.plot` draws it."""
+        from oddsmith._results.plot import plot_series
 
-        return plot_distribution(self)
+        return plot_series([self._series("" if label is None else label)], view=view, ax=ax)
 
     def __getitem__(self, outcome: Outcome) -> Number:
         outcome, weights = unwrapped(outcome), self._weights
@@ -288,6 +292,9 @@ class Distribution(Mapping[Outcome, Number]):
         if isinstance(low, float) and isinstance(high, float):  # Leave room for their rounding.
             low, high = low - abs(low) * TOLERANCE / 10, high + abs(high) * TOLERANCE / 10
         raise inexact(what, low, high)
+
+    def _series(self, label: Hashable) -> Series:
+        return Series(self._weights, text.outcome(label))
 
     def _view(self) -> View:
         figures = {"mean": self.mean, "standard deviation": self.standard_deviation}

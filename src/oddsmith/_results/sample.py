@@ -20,10 +20,12 @@ from oddsmith._results.arguments import require_function, unwrapped
 from oddsmith._results.distribution import Distribution, finite
 from oddsmith._results.intervals import Estimate, Interval
 from oddsmith._results.rest import Outcome
+from oddsmith._results.series import Series, ViewName
 from oddsmith._results.views import Printer, View
 from oddsmith._results.weights import Weights
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 Strata = list[tuple[Outcome, int]]
@@ -164,11 +166,14 @@ class Sample(Mapping[Outcome, float]):
             )
         return self._derived(passed)
 
-    def plot(self) -> "Figure":
-        """A Matplotlib figure of the shares. This needs the `plot` extra."""
-        from oddsmith._results.plot import plot_distribution
+    def plot(
+        self, *, view: ViewName = "chance", ax: "Axes | None" = None, label: str | None = None
+    ) -> "Figure":
+        """A Matplotlib figure of the shares, as `oddsmith.plot` draws it."""
+        from oddsmith._results.plot import plot_series
 
-        return plot_distribution(self, title=self._plays())
+        series = self._series("" if label is None else label)
+        return plot_series([series], view=view, ax=ax, title=self._plays())
 
     def __getitem__(self, outcome: Outcome) -> float:
         return self._counts[outcome] / self.kept
@@ -194,6 +199,9 @@ class Sample(Mapping[Outcome, float]):
 
     def _repr_html_(self) -> str:
         return self._view().html()
+
+    def _series(self, label: Hashable) -> Series:
+        return Series(self._weights, text.outcome(label), self.kept)
 
     def _view(self) -> View:
         rows = sample_view.grouped(self.counts)

@@ -39,7 +39,7 @@ class Weights:
     def __init__(
         self, known: Mapping[Outcome, Weight], rests: Sequence[Rest] = (), *, exact: bool
     ) -> None:
-        outcomes, self.ordered = _in_order([key for key, weight in known.items() if weight])
+        outcomes, self.ordered = in_order([key for key, weight in known.items() if weight])
         weights = [known[key] for key in outcomes] + [rest.weight for rest in rests]
         self.whole = not any(isinstance(weight, float) for weight in weights)
         if self.whole:
@@ -143,7 +143,7 @@ class Weights:
                 f"Cannot compare {text.literal(x)} with outcomes such as {self._examples()}. "
                 "Use probability(), or map() the outcomes to numbers first."
             ) from None
-        return self.bounds(weight, _below(exact, strictly=False))
+        return self.bounds(weight, below(exact, strictly=False))
 
     @cached_property
     def _running(self) -> list[Weight]:
@@ -170,7 +170,7 @@ class Weights:
             while low < high:
                 middle = (low + high) // 2
                 weight = self._running[middle + (not strictly)]
-                ends = self._extremes(weight, _below(outcomes[middle], strictly=strictly))
+                ends = self._extremes(weight, below(outcomes[middle], strictly=strictly))
                 low, high = (low, middle) if reaches(*ends[side]) else (middle + 1, high)
             return low
 
@@ -178,7 +178,7 @@ class Weights:
             return outcomes[-1] if q == 1 else outcomes[min(first(0, False), len(outcomes) - 1)]
         surely, sooner = first(0, False), first(1, True)
         if q == 1 and outcomes:  # The greatest outcome, which no tolerance may stand in for.
-            is_last = all(map(_below(outcomes[-1], strictly=False), self.rests))
+            is_last = all(map(below(outcomes[-1], strictly=False), self.rests))
             surely, sooner = len(outcomes) - is_last, len(outcomes)
         if surely < sooner:
             return outcomes[surely]
@@ -206,7 +206,7 @@ class Weights:
                 most = weight + self.add(r.weight for r in self.rests if r.may_hold(key))
                 if most > best or (most == best and i < at):
                     raise _unsettled("The mode", *self._range())
-        later = _below(outcomes[at], strictly=True)
+        later = below(outcomes[at], strictly=True)
         if unseen > best or (unseen == best and any(later(r) is not False for r in self.rests)):
             raise _unsettled("The mode", *self._range())
         return outcomes[at]
@@ -241,7 +241,7 @@ def _equal_to(outcome: Hashable) -> Verdict:
     return lambda rest: None if rest.may_hold(outcome) else False
 
 
-def _below(x: Outcome, *, strictly: bool) -> Verdict:
+def below(x: Outcome, *, strictly: bool) -> Verdict:
     def verdict(rest: Rest) -> bool | None:
         if rest.support is None:
             return None
@@ -257,7 +257,7 @@ def _below(x: Outcome, *, strictly: bool) -> Verdict:
     return verdict
 
 
-def _in_order(outcomes: list[Outcome]) -> tuple[list[Outcome], bool]:
+def in_order(outcomes: list[Outcome]) -> tuple[list[Outcome], bool]:
     """The outcomes in a fixed order, and whether it is their own."""
     try:
         rising = sorted(outcomes)
