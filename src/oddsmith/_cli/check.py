@@ -82,7 +82,7 @@ class Check:
         )
         weights = self.distribution._weights
         unexplored = float(self.distribution._unexplored())
-        either = {x: max(chances.get(x, 0), counts.get(x, 0) / plays) for x in [*chances, *counts]}
+        either = {x: max(chances.get(x, 0) * plays, counts.get(x, 0)) for x in [*chances, *counts]}
         rows = []
         for label, outcomes in sample_view.grouped(either):
             least = weights.share(weights.add(weights.known.get(x, 0) for x in outcomes))

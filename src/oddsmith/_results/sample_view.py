@@ -8,7 +8,8 @@ from itertools import accumulate, groupby
 from oddsmith._results import intervals, text
 from oddsmith._results.intervals import Estimate
 from oddsmith._results.rest import Outcome
-from oddsmith._results.views import MOST_ROWS, Row, likeliest, row_label
+from oddsmith._results.spikes import spikes
+from oddsmith._results.views import MOST_ROWS, Row, likeliest, row_label, showing_spikes
 
 _THIN_END = 0.002
 
@@ -34,11 +35,12 @@ def chance(count: int, plays: int) -> str:
 
 
 def grouped(weights: Mapping[Outcome, float]) -> list[Row]:
-    """At most about 30 rows: equal ranges of numbers, or the likeliest of other outcomes."""
+    """Rows for counts of plays: equal ranges of numbers, or the likeliest of other outcomes."""
     if len(weights) <= MOST_ROWS:
         return [(row_label(outcome), [outcome]) for outcome in weights]
     if all(isinstance(x, int | float | Fraction) and -1e300 < x < 1e300 for x in weights):
-        return _ranges(sorted(weights), weights)
+        rising = {outcome: weights[outcome] for outcome in sorted(weights)}
+        return showing_spikes(_ranges(list(rising), weights), spikes(rising, counted=True))
     return likeliest(weights)
 
 

@@ -4,16 +4,18 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Protocol
 
 from oddsmith._errors import InexactError, OddsmithError
 from oddsmith._results import text
 from oddsmith._results.numbers import Number, Weight
 from oddsmith._results.rest import Outcome
+from oddsmith._results.spikes import spikes
 from oddsmith._results.weights import Weights
 
 MOST_ROWS = 30
+_MOST_SPIKES = 10
 _BAR = 30
 _WIDEST_LABEL = 60
 
@@ -104,18 +106,48 @@ def likeliest(weights: Mapping[Outcome, Weight]) -> list[Row]:
 
 
 def _grouped(shown: Mapping[Outcome, Weight], *, ordered: bool) -> list[Row]:
-    """At most about `MOST_ROWS` rows: ranges of numbers, or the likeliest of other outcomes."""
+    """About `MOST_ROWS` rows: ranges of numbers, or the likeliest of other outcomes."""
     outcomes = list(shown)
     if len(outcomes) <= MOST_ROWS or not ordered or isinstance(outcomes[0], str | bytes | tuple):
         return likeliest(shown)
     # Each thin end gets one row, which leaves the rest for where the probability is.
-    top = max(shown.values())
-    thick = [i for i, key in enumerate(outcomes) if shown[key] * 1000 >= top]
+    found = spikes(shown, counted=False)
+    plain = shown.keys() - found or shown.keys()
+    top = max(map(shown.__getitem__, plain))
+    thick = [i for i, key in enumerate(outcomes) if key in plain and shown[key] * 1000 >= top]
     start, stop = thick[0], thick[-1] + 1
     size = math.ceil((stop - start) / MOST_ROWS)
     cuts = sorted({0, *range(start, stop, size), stop, len(outcomes)})
-    runs = [outcomes[a:b] for a, b in pairwise(cuts)]
-    return [(" to ".join(map(row_label, dict.fromkeys([run[0], run[-1]]))), run) for run in runs]
+    return showing_spikes([_run(outcomes[a:b]) for a, b in pairwise(cuts)], found)
+
+
+def showing_spikes(ranges: list[Row], found: list[Outcome]) -> list[Row]:
+    """`ranges`, cut so that the tallest spikes have rows of their own. A range names any other."""
+    outcomes = [outcome for _, members in ranges for outcome in members]
+    if found and len(outcomes) <= 2 * MOST_ROWS:
+        return [_run([outcome]) for outcome in outcomes]
+    tallest, others = set(found[:_MOST_SPIKES]), set(found[_MOST_SPIKES:])
+    rows = []
+    for label, members in ranges:
+        if tallest.isdisjoint(members):
+            rows.append((label, members))
+        else:
+            rows += [_run(list(run)) for _, run in groupby(members, lambda x: x in tallest and [x])]
+    return [(label + _peaks(members, others), members) for label, members in rows]
+
+
+def _peaks(members: list[Outcome], found: set[Outcome]) -> str:
+    peaks = [row_label(x) for x in members if x in found] if len(members) > 1 else []
+    more = ["…"] * (len(peaks) > 2)
+    return f" (peak{'s' * (len(peaks) > 1)} at {', '.join(peaks[:2] + more)})" if peaks else ""
+
+
+def _run(outcomes: list[Outcome]) -> Row:
+    if len(outcomes) == 1:
+        return row_label(outcomes[0]), outcomes
+    ends = outcomes[0], outcomes[-1]
+    labels = [text.decimal(x, 6) if isinstance(x, float) else row_label(x) for x in ends]
+    return " to ".join(labels if labels[0] != labels[1] else map(row_label, ends)), outcomes
 
 
 def row_label(outcome: object) -> str:
