@@ -172,7 +172,7 @@ def random_corridor(rng, players):
 
 
 @pytest.mark.parametrize("players", [1, 2])
-def test_leaps_change_no_value_and_no_strategy(monkeypatch, players):
+def test_rerouting_changes_no_value_and_no_strategy(monkeypatch, players):
     compared = 0
     for seed in range(25):
         board = random_corridor(random.Random(seed), players)
@@ -183,12 +183,12 @@ def test_leaps_change_no_value_and_no_strategy(monkeypatch, players):
             except GameError:
                 continue
             patch.setattr(maximin, "_GUESS_FROM", 1)
-            patch.setattr(cycles, "_ROUNDS_TO_A_LEAP", 1)
+            patch.setattr(cycles, "_ROUNDS_TO_A_REROUTE", 1)
             patch.setattr(policy_iteration, "_LARGE_CYCLE", 1)
             for exact in (True, False):
-                leaping = solved(board, exact=exact)
-                assert is_near(leaping, plain.value)
-                assert strategy_of(leaping, board) == strategy_of(plain, board)
+                rerouted = solved(board, exact=exact)
+                assert is_near(rerouted, plain.value)
+                assert strategy_of(rerouted, board) == strategy_of(plain, board)
         compared += 1
     assert compared > 15
 

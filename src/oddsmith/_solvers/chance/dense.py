@@ -218,7 +218,7 @@ class Dense:
 
     @cached_property
     def _bits(self) -> int:
-        """The worth of a limb, or 0 if the weights are too long to leave it room."""
+        """The bits in a limb, or 0 if the weights are too long to leave it room."""
         escapes = self._body.escapes
         gain = max(self._gain, _gain(escapes, escapes.results[1]))
         if gain > _LARGEST_GAIN:

@@ -91,7 +91,7 @@ class Flow:
             mass = loops.exits(mass)
             if (terminal := self._network.is_terminal[mass.nodes]).any():
                 self._wait(mass[terminal], _ENDED, round, moment)
-        elif passes := loops.leap(
+        elif passes := loops.accelerate(
             mass,
             moment,
             self._stages[0][1] if self._stages else None,

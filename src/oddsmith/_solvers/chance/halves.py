@@ -67,19 +67,20 @@ def _joined(body: Body, first: Mass, second: Mass, target: int, budget: Budget) 
     corners = [half.keys[1:].min(axis=1, keepdims=True) for half in (first, second)]
     digits = [half.keys[1:] - corner for half, corner in zip((first, second), corners)]
     radix = (digits[0].max(axis=1) + digits[1].max(axis=1) + 1).tolist()
-    worth = np.array([math.prod(radix[:i]) for i in range(len(radix))], dtype=np.int64)
+    strides = np.array([math.prod(radix[:i]) for i in range(len(radix))], dtype=np.int64)
     denominator = first.denominator * second.denominator
     budget.check_bytes(math.prod(radix) * (8 + denominator.bit_length() / 8))
     total = fmpz_poly()
     pairs = zip(
-        _polynomials(body, first, worth @ digits[0]), _polynomials(body, second, worth @ digits[1])
+        _polynomials(body, first, strides @ digits[0]),
+        _polynomials(body, second, strides @ digits[1]),
     )
     for done, (before, after) in enumerate(pairs):
         total += before * after
         budget.report("Adding up probabilities", done, len(body.heads))
     values = np.array([int(each) for each in total.coeffs()], dtype=object)
     powers = values.nonzero()[0]
-    tallies = powers // worth[:, None] % np.array(radix, dtype=np.int64)[:, None] + sum(corners)
+    tallies = powers // strides[:, None] % np.array(radix, dtype=np.int64)[:, None] + sum(corners)
     return Mass(np.vstack([np.full(len(powers), target), tallies]), values[powers], denominator)
 
 

@@ -49,12 +49,12 @@ class Loops:
         keys[0] = self._exit[mass.nodes]
         return Mass(keys, mass.values, mass.denominator)
 
-    def leap(
+    def accelerate(
         self, mass: Mass, moment: Moment, upcoming: Moment | None, leave: Callable[[Mass], None]
     ) -> tuple[Mass, int] | None:
         """Take many passes if that is quicker, and return what is at the head after how many.
 
-        Mass that leaves the loop goes to `leave`. The leap stops short of `upcoming`, the next
+        Mass that leaves the loop goes to `leave`. It stops short of `upcoming`, the next
         moment at which other mass waits.
         """
         if self._is_start[mass.nodes].any():

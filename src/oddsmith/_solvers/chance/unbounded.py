@@ -181,10 +181,12 @@ class Unbounded:
         """Whether exploring on could settle a terminal, as it would `count > 100`."""
         network = self._network
         far: list[Range] = ranges.of_tallies(node)
-        for tally, leap in enumerate(network.tally_values([_LOOK_AHEAD] * len(network.tallies))):
+        for tally, distance in enumerate(
+            network.tally_values([_LOOK_AHEAD] * len(network.tallies))
+        ):
             low, high = far[tally]
             if is_finite(low) != is_finite(high):
-                far[tally] = (low + leap, high) if is_finite(low) else (low, high - leap)
+                far[tally] = (low + distance, high) if is_finite(low) else (low, high - distance)
         return _shape(self._terminals[node], far, self._results) is not None
 
     def _weights(

@@ -14,13 +14,13 @@ from oddsmith._solvers.decisions import termination
 from oddsmith._solvers.decisions.arena import MAX, MIN, Arena
 from oddsmith._solvers.decisions.bellman import Bellman
 from oddsmith._solvers.decisions.policy_iteration import switched
-from oddsmith._solvers.decisions.routes import heading_for
+from oddsmith._solvers.decisions.routes import shortest_paths
 from oddsmith._solvers.sparse_lu import DISCOUNT, discounted_lu, too_dense
 
 _SWEEPS = 16
-_BOLD_ROUNDS = 6
+_SIMULTANEOUS_ROUNDS = 6
 _NOISY_ROUNDS = 4
-_ROUNDS_TO_A_LEAP = 8
+_ROUNDS_TO_A_REROUTE = 8
 _PROOF_ROUNDS = 50
 _LARGE_COMPONENT = 2_000
 _NARROW = 100
@@ -50,7 +50,7 @@ class Block:
         self._matrix = csr_array(
             (bellman.chance[inside], arena.target[inside], ends), shape=(len(bellman.start), size)
         )
-        self._iterating = _broad(arena)
+        self._iterating = _has_wide_component(arena)
         self._rows = self._rows_of(choice)
         self._factorised: tuple[Ints, Callable[[Floats], Floats]] | None = None
         self._converged = False
@@ -66,7 +66,7 @@ class Block:
         """Policy iteration, as far as floats can take it."""
         bellman = self.bellman
         if not self.stalls:
-            self._look_ahead()
+            self._value_iteration()
         passes = Passes(budget, self._size, "Finding best play")
         rounds = noisy = 0
         while noisy < _NOISY_ROUNDS and rounds < self._size + 100:
@@ -82,9 +82,9 @@ class Block:
                 self._converged = True
                 return
             passes.charge(self._size)
-            if rounds < _BOLD_ROUNDS and not self.stalls:
+            if rounds < _SIMULTANEOUS_ROUNDS and not self.stalls:
                 # Both players switch at once. That may never settle, but it usually does quickly.
-                self._look_ahead()
+                self._value_iteration()
                 continue
             better = bellman.start[bellman.leading(gain)[bellman.highest(gain) > 0]]
             choice, positive_cycles = switched(self.arena, self.choice, better, stalls=self.stalls)
@@ -92,12 +92,12 @@ class Block:
             noisy += (
                 bool(positive_cycles)
                 or not (gain > 1e-11 * magnitude).any()
-                or not self._brief(0.01 / DISCOUNT)
+                or not self._ends_within(0.01 / DISCOUNT)
             )
             for player in (MAX, MIN):
                 moved = (self._rows != before) & (self.arena.owner[:-1] == player)
-                if moved.any() and self._leap_is_due(player):
-                    self._leap(player, moved)
+                if moved.any() and self._reroute_is_due(player):
+                    self._reroute(player, moved)
         self.value = self._solve(self._rows, bellman.known)
         self._converged = not (
             -bellman.regret(self._q_values(), self.value) > 1e-11 * magnitude
@@ -123,7 +123,7 @@ class Block:
         spare = rounding / 2 + 1e-10 * abs(error).repeat(bellman.rows)
         for _ in range(_PROOF_ROUNDS):
             error = self._solve(rows, needed + spare)
-            if not self._brief(_LONGEST_PLAY[len(bellman.edges) < _SMALL_EDGES]):
+            if not self._ends_within(_LONGEST_PLAY[len(bellman.edges) < _SMALL_EDGES]):
                 return None
             demand = needed + (matrix @ error) * (1 + (bellman.length + 5) * ROUNDOFF)
             if (bellman.highest(demand) <= error).all():
@@ -143,7 +143,7 @@ class Block:
     def _rows_of(self, choice: Ints) -> Ints:
         return np.asarray(self.bellman.first + (choice - self.arena.offsets[:-1])[:-1])
 
-    def _look_ahead(self) -> None:
+    def _value_iteration(self) -> None:
         """Choose by a few sweeps of value iteration, each far cheaper than a factorisation.
 
         Only where play cannot stall: elsewhere the sweeps favour loops that never end the game.
@@ -153,41 +153,44 @@ class Block:
             self.value = bellman.best(self._q_values())
         self._rows = bellman.leading(bellman.sign * self._q_values())
 
-    def _leap_is_due(self, player: int) -> bool:
-        """Count a round in which this player switched. Most games are solved before any leap."""
+    def _reroute_is_due(self, player: int) -> bool:
+        """Count a round in which this player switched. Most games never need rerouting."""
         self._switches[player] += 1
-        leaps, early = divmod(self._switches[player], _ROUNDS_TO_A_LEAP)
+        periods, early = divmod(self._switches[player], _ROUNDS_TO_A_REROUTE)
         if early or not (self.arena.owner == MIN).any():
             return not early
         if self.stalls and (self.bellman.reward[self.arena.inner] > 0).any():
             return False  # With a loop that gains, the order of switches can decide a refusal.
-        # MIN's reply may undo a leap of MAX, so those grow rarer, and cannot keep play unsettled.
-        return player == MIN or leaps.bit_count() == 1
+        # Rerouting MAX ignores MIN's best response, so it need not improve the policy. Doing it
+        # at doubling intervals leaves plain policy iteration the time to converge.
+        return player == MIN or periods.bit_count() == 1
 
-    def _leap(self, player: int, moved: Mask) -> None:
-        """Send a player towards the nodes that have just switched, from wherever that pays."""
+    def _reroute(self, player: int, moved: Mask) -> None:
+        """Switch a player to shortest paths to the nodes just switched, where that gains."""
         arena, bellman, rows = self.arena, self.bellman, self._rows
         value = player * self._solve(rows, bellman.known)
         if not np.isfinite(value).all():
             return
         live = arena.inner & arena.following(self.choice, arena.owner == -player)
-        prize = np.append(np.where(moved, value, -np.inf), -np.inf)
-        edge, hope = heading_for(arena, live, bellman.chance, player * bellman.reward, prize)
+        goal_value = np.append(np.where(moved, value, -np.inf), -np.inf)
+        edge, estimate = shortest_paths(
+            arena, live, bellman.chance, player * bellman.reward, goal_value
+        )
         mine = arena.owner[:-1] == player
-        tempted = np.flatnonzero(mine & (edge[:-1] >= 0) & (hope[:-1] > value))
-        tempted = tempted[np.argsort(-hope[tempted], kind="stable")]
+        candidates = np.flatnonzero(mine & (edge[:-1] >= 0) & (estimate[:-1] > value))
+        candidates = candidates[np.argsort(-estimate[candidates], kind="stable")]
         noise = 16 * ROUNDOFF * abs(value)
-        while len(tempted):
+        while len(candidates):
             trial = rows.copy()
-            trial[tempted] = self._rows_of(edge)[tempted]
+            trial[candidates] = self._rows_of(edge)[candidates]
             trial = self._proper(trial)
             gain = player * self._solve(trial, bellman.known) - value
-            if (gain > noise)[tempted].any():
+            if (gain > noise)[candidates].any():
                 # The better of two strategies at each node does as well as either. Where floats
                 # see no difference, a gain too slight for them is likelier than a loss.
                 self._rows = self._proper(np.where(gain >= -noise, trial, rows))
                 return
-            tempted = tempted[: len(tempted) // 4]  # The way may pay only from nearer by.
+            candidates = candidates[: len(candidates) // 4]  # The way may pay only from nearer by.
 
     def _proper(self, rows: Ints) -> Ints:
         """`rows`, but with the present ones wherever those might not end the game."""
@@ -197,7 +200,7 @@ class Block:
         in_trap = termination.trap(arena, arena.following(choice, arena.owner == MAX))
         return np.where(in_trap[:-1], self._rows, rows)
 
-    def _brief(self, limit: float) -> bool:
+    def _ends_within(self, limit: float) -> bool:
         """Whether the strategy last solved for leaves the block within `limit` steps on average."""
         assert self._factorised
         steps = self._factorised[1](np.ones(self._size))
@@ -250,7 +253,7 @@ def _factorised(system: csr_array) -> Callable[[Floats], Floats]:
     return solve
 
 
-def _broad(arena: Arena) -> bool:
+def _has_wide_component(arena: Arena) -> bool:
     """Whether a large component is unlike a corridor, whose factors are always cheap.
 
     While most of a corridor's nodes quit it passes for well mixed, yet iteration loses the small

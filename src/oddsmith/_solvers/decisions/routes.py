@@ -1,7 +1,7 @@
-"""A guess at how a player far from some gain would get to it.
+"""A heuristic policy from shortest paths, for nodes that are far from where the value has risen.
 
-Policy iteration carries news of a prize back one step a round, which is slow along a corridor.
-A search for shortest paths carries it all the way. Nothing relies on the guess being good.
+Policy iteration propagates a gain back one edge a round, which is slow along a long path.
+Dijkstra's algorithm propagates it all the way. Nothing relies on the guess being good.
 """
 
 import numpy as np
@@ -15,19 +15,19 @@ from oddsmith._solvers.decisions.arena import Arena
 _LEAST_COST = 2.0**-40
 
 
-def heading_for(
-    arena: Arena, live: Mask, chance: Floats, reward: Floats, prize: Floats
+def shortest_paths(
+    arena: Arena, live: Mask, chance: Floats, reward: Floats, goal_value: Floats
 ) -> tuple[Ints, Floats]:
-    """For each node, its first edge on the best way to a prize, and what that way may be worth.
+    """For each node, its first edge on the best path to a goal, and an estimate of its value.
 
-    Ways follow `live` edges, and `prize` is -inf where there is none. Chance is taken to oblige,
-    at a price for each unlikely draw. The edge is -1 at a prize that is best taken at once, and
-    where there is no way to one.
+    Paths follow `live` edges, and `goal_value` is -inf except at goals. A path may pick chance's
+    edges too, at a price for each unlikely one. The edge is -1 at a goal that is best to stay at,
+    and where no goal can be reached.
     """
-    edges, goals = np.flatnonzero(live), np.flatnonzero(np.isfinite(prize))
+    edges, goals = np.flatnonzero(live), np.flatnonzero(np.isfinite(goal_value))
     source, target = arena.source[edges], arena.target[edges]
-    top, cost = prize[goals].max(), np.maximum(-reward[edges], 0)
-    least = _LEAST_COST * abs(prize[goals]).max() + np.finfo(float).tiny
+    top, cost = goal_value[goals].max(), np.maximum(-reward[edges], 0)
+    least = _LEAST_COST * abs(goal_value[goals]).max() + np.finfo(float).tiny
     likeliest = np.zeros(arena.size)
     np.maximum.at(likeliest, source, chance[edges])
     surprise = np.log(likeliest[source] / chance[edges])
@@ -40,7 +40,7 @@ def heading_for(
     kept, extra = order[firsts], arena.size
     ends = np.append(target[kept], np.full(len(goals), extra)), np.append(source[kept], goals)
     backwards = csr_array(
-        (np.append(length[kept], top - prize[goals] + least), np.array(ends, dtype=np.int32)),
+        (np.append(length[kept], top - goal_value[goals] + least), np.array(ends, dtype=np.int32)),
         shape=(extra + 1, extra + 1),
     )
     distance, following, _ = dijkstra(

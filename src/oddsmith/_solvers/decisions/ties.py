@@ -8,7 +8,7 @@ from oddsmith._solvers.decisions import termination
 from oddsmith._solvers.decisions.arena import MAX, MIN, Arena
 
 _SHORT_SEARCH = 100
-_MOST_SECOND_THOUGHTS = 1_000_000
+_MOST_RETRY_WORK = 1_000_000
 """Options given up, times nodes: the work of trying each of them again."""
 
 
@@ -52,7 +52,7 @@ def _taken_back(arena: Arena, live: Mask, choice: Ints) -> Ints:
         given_up = np.flatnonzero(
             live & mine[arena.source] & (np.arange(len(live)) < choice[arena.source])
         )
-        if len(given_up) * arena.size > _MOST_SECOND_THOUGHTS:
+        if len(given_up) * arena.size > _MOST_RETRY_WORK:
             return choice
         before = choice
         for edge in given_up.tolist():

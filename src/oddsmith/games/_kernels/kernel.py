@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from oddsmith.games._kernels.compiler import compiled
 from oddsmith.games._kernels.generator import seeded, seeded_single
@@ -23,7 +23,7 @@ class Space:
     """Room for a play to keep `size` items. Each call gets its own, so calls may run at once."""
 
     size: int
-    dtype: DTypeLike
+    dtype: type[np.integer]
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ Without AVX-512, LLVM moves such a mask one lane at a time, which is ten times s
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from llvmlite import ir
@@ -25,7 +25,7 @@ from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.typing.templates import Signature
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 LANES = 64
 _MARGIN = 4096
@@ -33,13 +33,14 @@ _MARGIN = 4096
 
 Lanes: TypeAlias = Any
 """A vector, which exists only in compiled code."""
-Rows: TypeAlias = NDArray[Any]
+Rows: TypeAlias = NDArray[np.integer]
 """An array with a column for each lane."""
+Integer = TypeVar("Integer", bound=np.integer)
 Operands: TypeAlias = Sequence[ir.Value]
 Intrinsic: TypeAlias = tuple[Signature, Callable[..., "ir.Value | None"]]
 
 
-def zeros_apart(count: int, dtype: DTypeLike) -> NDArray[Any]:
+def zeros_apart(count: int, dtype: type[Integer]) -> NDArray[Integer]:
     """Zeros that start on a cache line, well away from any other array.
 
     A vector that straddles two lines takes twice as long. NumPy hands out small arrays side by
@@ -51,7 +52,7 @@ def zeros_apart(count: int, dtype: DTypeLike) -> NDArray[Any]:
     return spare[start : start + size].view(dtype)
 
 
-def empty_rows(count: int, dtype: DTypeLike) -> Rows:
+def empty_rows(count: int, dtype: type[Integer]) -> NDArray[Integer]:
     return zeros_apart(count * LANES, dtype).reshape(count, LANES)
 
 
