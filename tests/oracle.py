@@ -7,6 +7,7 @@ Whole numbers, choices and shuffles are drawn by `random.Random`'s own code, err
 import copy
 import functools
 import itertools
+import math
 import random
 from collections import Counter
 from collections.abc import Mapping
@@ -31,19 +32,63 @@ def _exact(number):
 
 
 class _Number:
-    def __init__(self, rng):
-        self.rng, self.low, self.high = rng, Fraction(0), Fraction(1)
+    """`offset + scale * u`, where the real number u is uniform between the `ends`.
+
+    The numbers computed from one draw share its `ends`, which close in as they are looked at.
+    """
+
+    def __init__(self, rng, ends=None, scale=1, offset=0):
+        self.rng, self.ends = rng, ends or [Fraction(0), Fraction(1)]
+        self.scale, self.offset = scale, offset
+
+    def _narrow(self, values):
+        """Choose among the intervals into which `values` cut the number; return the midpoint."""
+        low, high = self.ends
+        points = [Fraction(value - self.offset) / self.scale for value in values if self.scale]
+        edges = [low, *sorted(point for point in points if low < point < high), high]
+        cells = list(itertools.pairwise(edges))
+        self.ends[:] = cells[self.rng.pick([right - left for left, right in cells])]
+        return self.offset + self.scale * sum(self.ends) / 2
+
+    def _between_integers(self):
+        low, high = sorted(self.offset + self.scale * end for end in self.ends)
+        return self._narrow(range(math.floor(low), math.ceil(high)))
 
     def __lt__(self, threshold):
-        point = min(max(_exact(threshold), self.low), self.high)
-        below = self.rng.pick([point - self.low, self.high - point]) == 0
-        self.low, self.high = (self.low, point) if below else (point, self.high)
-        return below
+        return self._narrow([_exact(threshold)]) < _exact(threshold)
 
     def __gt__(self, threshold):
+        return self._narrow([_exact(threshold)]) > _exact(threshold)
+
+    def __le__(self, threshold):
+        return not self > threshold
+
+    def __ge__(self, threshold):
         return not self < threshold
 
-    __le__, __ge__ = __lt__, __gt__
+    def __mul__(self, factor):
+        factor = _exact(factor)
+        return _Number(self.rng, self.ends, self.scale * factor, self.offset * factor)
+
+    def __add__(self, term):
+        return _Number(self.rng, self.ends, self.scale, self.offset + _exact(term))
+
+    def __sub__(self, term):
+        return self + -term
+
+    __rmul__, __radd__ = __mul__, __add__
+
+    def __int__(self):
+        return int(self._between_integers())
+
+    def __floor__(self):
+        return math.floor(self._between_integers())
+
+    def __ceil__(self):
+        return math.ceil(self._between_integers())
+
+    def __round__(self):
+        return math.floor(self + 0.5)
 
 
 class _Deck:
@@ -73,6 +118,7 @@ _CHECKER = random.Random(0)
 
 class _Replay(random.Random):
     def __init__(self, path, longest, cuts):
+        self.decisions = ()
         self.path, self.longest, self.cuts = path, longest, cuts
         self.depth, self.others = 0, []
         self.ways = self.out_of = self.branching = 1
@@ -121,14 +167,24 @@ class _Replay(random.Random):
         cards = Counter(cards).elements() if isinstance(cards, Mapping) else cards
         return _Deck(self, list(cards) * copies)
 
-    def sample(self, items, k):
+    def sample(self, items, k, *, counts=None):
         # Python's own redraws an item that it has already taken, so its paths never end.
-        _CHECKER.sample(items, k)
+        _CHECKER.sample(items, k, counts=counts)
+        if counts:
+            items = [item for item, count in zip(items, counts) for _ in range(count)]
         return self.deck(items).deal(k)
 
     def given(self, condition):
         if not condition:
             raise _Discarded
+
+    def decide(self, options, *, sees):
+        options = tuple(options)
+        index = self.pick([1] * len(options))
+        # Every option is tried, and none is a matter of chance.
+        self.ways *= len(options)
+        self.decisions += (((sees, len(options)), index),)
+        return options[index]
 
 
 def partial_odds(game, params=None, most=200_000, longest=None, cuts=None):
@@ -158,3 +214,20 @@ def brute_force(game, params=None, most=200_000, cuts=None):
     """The whole distribution of a game that always ends."""
     totals, _ = partial_odds(game, params, most, cuts=cuts)
     return {result: chance / totals.total() for result, chance in totals.items()}
+
+
+def strategy_means(game, most=200_000):
+    """The mean of each pure strategy, in a game for one player whose results are whole numbers."""
+    totals, _ = partial_odds(lambda rng: (int(game(rng)), rng.decisions), most=most)
+    shares = Counter()
+    for (result, decisions), chance in totals.items():
+        shares[decisions] += result * chance
+
+    def means(strategy):
+        possible = [each for each in shares if all(strategy.get(at, i) == i for at, i in each)]
+        unset = next((at for each in possible for at, _ in each if at not in strategy), None)
+        if unset is None:
+            return [sum(shares[each] for each in possible)]
+        return [mean for i in range(unset[1]) for mean in means(strategy | {unset: i})]
+
+    return means({})

@@ -1,6 +1,7 @@
 """Writes random games, and compares the engine with the oracle on them.
 
     python tests/programs.py FIRST_SEED COUNT     # on every core; prints each failure, minimised
+    python tests/programs.py FIRST_SEED COUNT --undecided    # games that draw now and look later
 
 The programs are ordinary on purpose and awkward on purpose: they hold what the engine merges, and
 the near misses that must stop it.
@@ -23,11 +24,12 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 import pytest
 import themes
+import undecided_themes
 from hypothesis import strategies as st
-from oracle import TooManyPlays, partial_odds
+from oracle import TooManyPlays, partial_odds, strategy_means
 from themes import DRAWS, NEAR_MISSES, OTHER_GENERATORS, PRELUDE, RESULTS
 
-from oddsmith import GameError, InexactError, LimitError, OddsmithError, odds, symbols
+from oddsmith import GameError, InexactError, LimitError, OddsmithError, odds, solve, symbols
 from oddsmith._host.watchdog import Stalled, Watchdog
 
 EXPOSING = False
@@ -150,9 +152,105 @@ class Writer:
         return "def game(rng):\n" + textwrap.indent(text, "    ") + "\n"
 
 
-def write(seed, exposing=EXPOSING):
-    """The source of one game. One in eight may go on for any length of time."""
-    writer = Writer(random.Random(seed), seed % 8 == 0, exposing and seed % 2 == 1)
+class Accessor(str):
+    """The text that reads part of a card. Its format specification names the card."""
+
+    def __format__(self, card):
+        return self.replace("@", card)
+
+
+class UndecidedWriter(Writer):
+    """Writes short games from `undecided_themes`. Half of them hold a near miss."""
+
+    def __init__(self, source, deciding=False, exposing=False):
+        self.source, self.deciding, self.exposing, self.fuel = source, deciding, exposing, 0
+        self.pick, self.draws = source.choice, DRAWS
+        self.symbolic = self.endless = False
+        self.kind, self.habits = (
+            self.pick(undecided_themes.CARD_KINDS),
+            self.pick(undecided_themes.HABITS),
+        )
+        self.themes = [self.pick(undecided_themes.THEMES)]
+        if source.random() < 0.08 and undecided_themes.SUB_ROLLS not in self.themes:
+            self.themes.append(undecided_themes.SUB_ROLLS)
+        self.set_up, *lists = zip(*self.themes)
+        merged = ([each for part in parts for each in part] for parts in lists)
+        self.statements, self.near_misses, self.numbers, self.conditions, self.subjects = merged
+        self.statements += ["{t} += {n}"] * (len(self.statements) // 3)
+        self.global_pack = source.random() < 0.3
+        if self.kind.mutable and not self.global_pack and undecided_themes.CARDS in self.themes:
+            self.near_misses += undecided_themes.MUTATIONS * 2
+        self.results = undecided_themes.SCORES + undecided_themes.RESULTS * 2 * (not deciding)
+
+    def __getitem__(self, hole):
+        if hole in ("rank", "suit", "hearts"):
+            return Accessor(getattr(self.kind, hole))
+        if hole == "cards":
+            return self.pick(["PACK[:]", "list(PACK)"]) if self.global_pack else self["new_pack"]
+        if hole in self.habits:
+            return self.habits[hole].format_map(self)
+        if hole in undecided_themes.HOLES:
+            return self.pick(undecided_themes.HOLES[hole]).format_map(self)
+        return super().__getitem__(hole)
+
+    def block(self, depth, looping):
+        return textwrap.indent(self.statement(depth, looping), "    ")
+
+    def statement(self, depth, looping):
+        roll = self.source.random()
+        if roll < 0.05:
+            return self.fill("if {c}:\n    return " + self.pick(self.results))
+        if depth == 0 or roll < 0.8:
+            return self.fill(self.pick(self.statements))
+        return self.loop(depth) if roll < 0.9 else self.branch(depth, looping)
+
+    def decisions(self):
+        """One choice or two, by a player who sees part of what was drawn and forgets nothing."""
+        sees = self.pick(["bool({c})", "int({n}) % 3", "None"])
+        first = f"known = {sees}\nmove = rng.decide((0, 1), sees=known)\n"
+        second = "move = rng.decide((0, 1), sees=(known, move, bool({c})))\n"
+        stakes = [
+            *("t += {n} if move else {n}", "t += 4 * (move == bool({c}))"),
+            *("t += (2 * move - 1) * ({n} - 2)", "if move:\n    t += 3 * {c} - 1"),
+        ]
+        heads = [first, second][: self.pick([1, 1, 2])]
+        return [self.fill(head + self.pick(stakes)) for head in heads]
+
+    def body(self):
+        body = [self.statement(1, False) for _ in range(self.pick([0, 1, 1, 2, 2, 3]))]
+        extras = [self.pick(self.near_misses) for _ in range(self.pick([0, 0, 0, 1, 1, 2]))]
+        if self.exposing:
+            extras.append(self.pick(themes.EXPOSING_THEMES["views"][1]))
+        for extra in extras:
+            body.insert(self.source.randint(0, len(body)), self.fill(extra))
+        at = 0
+        for decision in self.decisions() if self.deciding else ():
+            at = self.source.randint(at, len(body)) + 1
+            body.insert(at - 1, decision)
+        return body
+
+    def game(self):
+        set_up = ["a = b = t = u = 0", *map(self.fill, self.set_up)]
+        text = "\n".join([*set_up, *self.body(), self.fill("return " + self.pick(self.results))])
+        text = "def game(rng):\n" + textwrap.indent(text, "    ") + "\n"
+        if undecided_themes.CARDS in self.themes:
+            text += (
+                self.kind.definition + "\n" + self.fill("PACK = {new_pack}\n") * self.global_pack
+            )
+        for name, definition in undecided_themes.HELPERS.items():
+            if re.search(rf"\b{name}\(", text):
+                text += definition + "\n"
+        if self.deciding and "given(" in text:
+            return self.game()
+        if self.source.random() < 0.4:
+            text = re.sub(r"rng\.(?!given|dice|decide)", "random.", text) + "import random\n"
+        return text
+
+
+def write(seed, exposing=EXPOSING, undecided=False):
+    """The source of one game. One in eight may last any time or, if `undecided`, has choices."""
+    kind = UndecidedWriter if undecided else Writer
+    writer = kind(random.Random(seed), seed % 8 == 0, exposing and seed % 2 == 1)
     while True:
         # Before Python 3.12, not every expression may stand in an f-string.
         with contextlib.suppress(SyntaxError):
@@ -180,27 +278,53 @@ class NumpyFrom:
     """NumPy's draws in terms of the oracle's own."""
 
     def __init__(self, rng):
-        self.rng, self.random = rng, rng.random
+        self.rng, self.shuffle = rng, rng.shuffle
 
-    def integers(self, *bounds, size=None):
-        values = np.array([self.rng.randrange(*bounds) for _ in range(size or 1)])
-        return values if size else values[0]
+    def _repeat(self, draw, size):
+        if size is None:
+            return draw()
+        values = [draw() for _ in range(np.prod(size))]
+        return np.array(values, dtype=None if values else int).reshape(size)
 
-    def choice(self, items):
-        return self.rng.choice(np.array(items))
+    def random(self, size=None):
+        return self._repeat(self.rng.random, size)
 
-    def binomial(self, n, p):
-        return sum(self.rng.random() < p for _ in range(n))
+    def integers(self, low, high=None, size=None, endpoint=False):
+        low, high = (0, low) if high is None else (low, high)
+        return self._repeat(lambda: np.int64(self.rng.randrange(low, high + endpoint)), size)
 
-    def permutation(self, n):
-        return np.array(self.rng.sample(range(n), n))
+    def choice(self, items, size=None, replace=True, p=None):
+        if not replace:
+            return np.array(self.rng.sample(self._listed(items), size))
+        return self._repeat(lambda: self.rng.choices(self._listed(items), p)[0], size)
+
+    def binomial(self, n, p, size=None):
+        return self._repeat(lambda: sum(self.rng.random() < p for _ in range(n)), size)
+
+    def permutation(self, items):
+        return self.choice(items, len(self._listed(items)), replace=False)
+
+    def _listed(self, items):
+        return list(np.arange(items) if isinstance(items, int) else np.array(items))
+
+
+class NeverEnds(BaseException):
+    pass
+
+
+def _hang(rng):
+    raise NeverEnds
+
+
+FINITE_TWINS = {"hang": _hang, "settle": lambda rng: rng.randint(1, 2)}
+"""What the oracle runs in place of helpers whose plays it could never finish listing."""
 
 
 def on_one_source(game):
     """The game with its other generators drawing from its `rng`, which the oracle controls."""
 
     def play(rng):
-        game.__globals__.update(OWN=rng, GEN=NumpyFrom(rng))
+        game.__globals__.update(FINITE_TWINS, OWN=rng, random=rng, GEN=NumpyFrom(rng))
         return game(rng)
 
     return play
@@ -212,21 +336,43 @@ UNCHECKED = ("too large for the oracle", "endless states")
 def compare(source):
     """Check the engine against the oracle, and say what kind of check was possible."""
     with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
-        return _compare(source)
+        return _compare_best_play(source) if ".decide(" in source else _compare(source)
+
+
+MOST_PLAYS = 2_500
+
+
+def _compare_best_play(source):
+    game = load(source)
+    try:
+        means = strategy_means(on_one_source(load(source)), MOST_PLAYS)
+    except TooManyPlays:
+        return "too large for the oracle"
+    except NeverEnds:
+        return "endless states"
+    except Exception:
+        with pytest.raises(GameError):
+            solve(game, verify=False)
+        return "raises"
+    for goal, expected in (("max", max(means)), ("min", min(means))):
+        found = solve(game, goal=goal, verify=False).value
+        assert found == expected, f"the {goal} {found} is not {expected}"
+    return "equal"
 
 
 def _compare(source):
     game = load(source)
     endless = any(sign in source for sign in ("forever(", "explode(", "while not"))
-    # A uniform number that is not just compared with a float must be a real float.
-    cuts = (0.25, 0.3, 0.5) if re.search(r"random\(\)(?! < 0)", source) else None
+    # A uniform number that is not just scaled, or compared with a float, must be a real float.
+    unscaled = re.sub(r"\* \w+\.random\(\)|random\(\) \*", "", source)
+    cuts = (0.25, 0.3, 0.5) if re.search(r"random\(\)(?! < 0)", unscaled) else None
     try:
         totals, unfinished = partial_odds(
-            on_one_source(load(source)), most=2_500, longest=6 if endless else None, cuts=cuts
+            on_one_source(load(source)), most=MOST_PLAYS, longest=6 if endless else None, cuts=cuts
         )
     except TooManyPlays:
         return "too large for the oracle"
-    except Exception:
+    except (Exception, NeverEnds):
         with pytest.raises((GameError, LimitError) if endless else GameError):
             odds(game, verify=False, **({"max_states": 20_000} if endless else {}))
         return "raises"
@@ -310,7 +456,8 @@ VERDICTS = {
 
 def examine(options, seed):
     """The verdict on one program, and what to print about it."""
-    source, found, reason, shown = write(seed, options.exposing), "out of time", "", ""
+    source = write(seed, options.exposing, options.undecided)
+    found, reason, shown = "out of time", "", ""
     with contextlib.suppress(Stalled), Watchdog(lambda: seed, options.seconds) as watchdog:
         reached = verdict(source)
         # The game or the engine may catch `Stalled`, and then no verdict can be trusted.
@@ -334,6 +481,7 @@ def main():
     add("count", type=int, help="how many programs")
     add("--workers", type=int, help="how many processes (default: one for each core)")
     add("--seconds", type=float, default=60, help="the processor time allowed for one program")
+    add("--undecided", action="store_true", help="write games that draw now and look later")
     add("--brief", action="store_true", help="print no programs")
     add(
         "--exposing",
