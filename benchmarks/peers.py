@@ -32,6 +32,13 @@ class Race(NamedTuple):
     theirs: tuple
     least: float | None = None
     aim: float | None = None
+    enough: float | None = None
+    """Seconds that meet the target whatever the peer takes."""
+
+
+def everyday(work: str, ours: tuple, peer: str, theirs: tuple) -> Race:
+    """Dice or cards drawn into a list, against the faster peer's own algorithm for them."""
+    return Race(work, (mean, *ours), peer, theirs, least=1 / 10, aim=1, enough=0.02)
 
 
 LOADED_LATE = "flint scipy.sparse.csgraph scipy.sparse.linalg oddsmith._solvers.decisions"
@@ -79,7 +86,26 @@ RACES = [
         1,
         5,
     ),
-    Race("Highest 3 of 10d10", (mean, rules.highest_three), "dyce", (models.dyce_highest,)),
+    everyday("Highest 3 of 10d10", (rules.keep_highest,), "dyce", (models.dyce_highest,)),
+    everyday(
+        "Highest 5 of 100d10",
+        (rules.keep_highest, {"dice": 100, "kept": 5}),
+        "dyce",
+        (models.dyce_highest, 100, 5),
+    ),
+    everyday(
+        "Best of six 4d6, lowest dropped",
+        (rules.best_ability,),
+        "dyce",
+        (models.dyce_best_ability,),
+    ),
+    everyday("Net hits of 12 dice against 9", (rules.net_hits,), "dyce", (models.dyce_net_hits,)),
+    everyday(
+        "Points in a bridge hand",
+        (rules.bridge_points,),
+        "Icepool",
+        (models.icepool_bridge_points,),
+    ),
     Race("Five-card poker hands", (full_house,), "Icepool", (models.icepool_poker,)),
 ]
 
@@ -96,7 +122,7 @@ def _median(timings: tuple[Timing, ...]) -> Timing:
 
 
 def rows() -> Iterator[Row]:
-    for work, our_call, peer, their_call, least, aim in RACES:
+    for work, our_call, peer, their_call, least, aim, enough in RACES:
         # Taking turns exposes both sides to the same drift in the machine's speed.
         rounds = 3 if our_call is AMNESIA else 7
         turns = [
@@ -105,6 +131,8 @@ def rows() -> Iterator[Row]:
         ]
         ours, theirs = map(_median, zip(*turns))
         agree(ours.answer, theirs.answer)
+        if enough:
+            least = min(least, theirs.seconds / enough)
         note = f"first run {duration(ours.first)}; {peer}'s peak {theirs.peak / 1e6:,.0f} MB"
         if aim:
             note = (

@@ -1,5 +1,7 @@
 """The benchmark games that have no other home, as a user would write them."""
 
+import random
+
 from oddsmith import symbols
 
 
@@ -11,11 +13,33 @@ def rolls_to_reach(rng, target=100):
     return rolls
 
 
-def highest_three(rng):
-    best = []
-    for _ in range(10):
-        best = sorted([*best, rng.randint(1, 10)])[-3:]
-    return sum(best)
+def keep_highest(dice=10, kept=3):
+    pool = [random.randint(1, 10) for _ in range(dice)]
+    return sum(sorted(pool, reverse=True)[:kept])
+
+
+def ability_score():
+    dice = sorted(random.randint(1, 6) for _ in range(4))
+    return sum(dice[1:])
+
+
+def best_ability():
+    scores = [ability_score() for _ in range(6)]
+    return max(scores)
+
+
+def net_hits(attack=12, defence=9):
+    """Fives and sixes are hits, and each of the defender's cancels one of the attacker's."""
+    attacker = [random.randint(1, 6) for _ in range(attack)]
+    defender = [random.randint(1, 6) for _ in range(defence)]
+    return max(sum(die >= 5 for die in attacker) - sum(die >= 5 for die in defender), 0)
+
+
+def bridge_points():
+    points = {"J": 1, "Q": 2, "K": 3, "A": 4}
+    pack = [(rank, suit) for suit in "♠♥♦♣" for rank in "AKQJT98765432"]
+    random.shuffle(pack)
+    return sum(points.get(rank, 0) for rank, suit in pack[:13])
 
 
 def poker_hand(rng):
