@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from oddsmith._errors import GameError, LimitError
 from oddsmith._explore.session import Session
@@ -30,7 +30,7 @@ _solving = ContextVar("solving", default=False)
 
 def odds(
     game: Game,
-    params: Mapping[str, Any] | None = None,
+    params: Mapping[str, object] | None = None,
     *,
     exact: bool = True,
     strategy: Strategy | None = None,
@@ -84,7 +84,7 @@ def odds(
 
 def solve(
     game: Game,
-    params: Mapping[str, Any] | None = None,
+    params: Mapping[str, object] | None = None,
     *,
     goal: Goal | None = None,
     exact: bool = True,

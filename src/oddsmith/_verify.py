@@ -4,8 +4,9 @@ import math
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from fractions import Fraction
 from itertools import count, takewhile
@@ -15,8 +16,8 @@ from oddsmith._results import evidence, text
 from oddsmith._results.distribution import Distribution, deferred
 from oddsmith._results.numbers import Number, as_float
 from oddsmith._results.solution import Solution
-from oddsmith._rules.chance import Strategy
-from oddsmith._rules.signature import Call
+from oddsmith._rules.chance import Game, Strategy
+from oddsmith._rules.signature import Call, bind
 from oddsmith._simulate.samplers import RulesSampler
 
 SEED = 0
@@ -28,6 +29,18 @@ _FIRST, _ENOUGH, _MOST = 8, 256, 65_536
 _SUSPICIOUS = 5
 """Standard errors from the mean at which a distribution is worth computing in order to test it."""
 _SECONDS_TO_SHOW = 1.0
+
+_reference: ContextVar[Game | None] = ContextVar("reference", default=None)
+
+
+@contextmanager
+def verifying_against(reference: Game | None) -> Iterator[None]:
+    """Play `reference` in place of the game, which is a part of it that should give the same."""
+    outer = _reference.set(reference)
+    try:
+        yield
+    finally:
+        _reference.reset(outer)
 
 
 class Refuted(UnsupportedError):
@@ -51,7 +64,8 @@ class Verifier:
 
     def __init__(self, call: Call, strategy: Strategy | None, seconds: float) -> None:
         """`seconds` is how long the answer took."""
-        self._call, self._strategy = call, strategy
+        reference = _reference.get()
+        self._call, self._strategy = bind(reference, call.params) if reference else call, strategy
         self._counts: Counter[Hashable] = Counter()
         self._obstacle = ""
         with warnings.catch_warnings(action="ignore"):

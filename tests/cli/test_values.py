@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oddsmith import GameError, LimitError
+from oddsmith import GameError, LimitError, OddsmithError
 from oddsmith._cli.values import combinations, parse_settings
 
 
@@ -114,3 +114,22 @@ def test_a_slip_is_named(words, remedy):
 def test_a_huge_sweep_is_refused_at_once(words):
     with pytest.raises(LimitError, match="10,000"):
         combinations(parse_settings(words))
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("0..0.3:0.1", [0.0, 0.1, 0.2, 0.3]),
+        ("0..1:1/3", [Fraction(n, 3) for n in range(4)]),
+        ("-10..15:10,99", [-10, 0, 10, 99]),
+    ],
+)
+def test_a_range_with_a_step_has_no_rounding_error(text, values):
+    (setting,) = parse_settings([f"p={text}"])
+    assert repr(setting.values) == repr(values)
+
+
+@pytest.mark.parametrize("text", ["0..1:0", "1..0:1", "0..1:", "0..1:1/0", "0..1:0.00000001"])
+def test_a_step_that_makes_no_sweep_is_refused(text):
+    with pytest.raises(OddsmithError):
+        parse_settings([f"p={text}"])

@@ -9,9 +9,9 @@ import runpy
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scripted import load
 
 from oddsmith import OddsmithError
-from oddsmith._scripts import load
 
 EXAMPLES = int(os.environ.get("GENERATED_SCRIPTS", 80))
 
@@ -204,5 +204,5 @@ def test_one_pass_is_every_pass_unless_it_is_said(tmp_path_factory, before, body
     except OddsmithError:
         return
     assert [loaded.game(), loaded.game()] == whole["seen"][:1] * 2
-    if not any(re.match("Warning: a pass changes", note) for note in loaded.skipped):
+    if not any(re.match("Warning: a pass changes", note) for note in loaded.notes):
         assert whole["seen"] == whole["seen"][:1] * 3

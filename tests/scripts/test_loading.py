@@ -7,10 +7,10 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
+from scripted import load
 
-from oddsmith import GameError, LimitError, odds, simulate
-from oddsmith._scripts import load, load_function
-from oddsmith._scripts.effects import heap
+from oddsmith import GameError, odds, simulate
+from oddsmith._scripts.loading import load_function
 
 DIE = "import random\ndef play():\n    return random.randint(1, 6)\n"
 MEAN = Fraction(7, 2)
@@ -75,9 +75,9 @@ def test_trials_plots_questions_and_files_are_skipped_and_said(save, capsys):
     """)
     state = random.getstate()
     loaded = load(path, "play")
-    assert loaded.skipped == [
-        "Skipped in script.py: line 4 (asks for input), line 5 (writes a file), "
-        "line 6 (draws random numbers), line 7 (draws a picture), line 8 (prints)."
+    assert loaded.notes == [
+        "Skipped in script.py: line 1 (fails), line 4 (asks for input), line 5 (writes a file), "
+        "line 6 (draws random numbers), line 7 (draws a picture)."
     ]
     assert random.getstate() == state
     assert Path("results.txt").read_text() == "precious"
@@ -135,7 +135,7 @@ def test_deterministic_set_up_runs(save, setup):
         ("DECK = input().split()", "asks for input"),
         ("DECK = open('keep.txt', 'w')", "writes a file"),
         ("write = getattr(__import__('io'), 'op' + 'en')\nDECK = write('keep.txt', 'w')", "writes"),
-        ("open('keep.txt', 'w').write('1')\nDECK = open('keep.txt').read()", "writes a file"),
+        ("open('keep.txt', 'w').write('1')\nDECK = open('keep.txt').read()", "reads a file that"),
     ],
 )
 def test_a_game_that_needs_something_skipped_is_refused(save, setup, reason):
@@ -181,7 +181,7 @@ def test_a_setting_changed_between_sets_of_trials_is_said(save):
     """)
     loaded = load(path, "play")
     assert odds(loaded.game).mean() == Fraction(9, 2)
-    assert "changes SIDES at line 6, after its first trials" in loaded.skipped[-1]
+    assert "changes SIDES at line 6, after its first trials" in loaded.notes[-1]
 
 
 def test_a_game_that_would_write_in_every_play_is_refused(save):
@@ -193,7 +193,7 @@ def test_a_game_that_would_write_in_every_play_is_refused(save):
                 open("log.txt", "w").write("x")
     """)
     assert "writes a file at script.py, line 2" in refusal(path)
-    assert "any play that reaches script.py, line 5" in load(path, "careful").skipped[0]
+    assert "any play that reaches script.py, line 5" in load(path, "careful").notes[0]
 
 
 def test_set_up_may_change_folder_but_the_command_does_not(save):
@@ -242,7 +242,7 @@ def test_neighbours_load_without_their_trials(save, home, text):
     loaded = load(save(text), "play")
     assert (set(sys.modules), list(sys.path), sys.modules["__main__"]) == before
     assert odds(loaded.game).mean() == MEAN
-    assert f"{Path(home).name}: lines 5-6 (draws random numbers)" in loaded.skipped[0]
+    assert f"{Path(home).name}: lines 5-6 (writes a file)" in loaded.notes[0]
     assert not Path("ran.txt").exists()
 
 
@@ -281,28 +281,6 @@ def test_a_file_alone_means_its_one_play(save):
     assert load(save(DIE + "print([play() for _ in range(10**6)])"), None).name == "play"
     both = "def die(rng): return rng.randint(1, 6)\ndef two(rng): return die(rng) + die(rng)"
     assert load(save(both), None).name == "two"
-
-
-@pytest.mark.parametrize(
-    ("rest", "advice"),
-    [
-        ("print([play() + play() for _ in range(10**6)])", "script.py --once 4\n"),
-        ("def other():\n    return random.random()", "script.py:play\n  script.py:other"),
-        (
-            "def main(n):\n    hits = 0\n    for _ in range(n):\n"
-            "        hits += play() > play()\n    return hits / n",
-            "script.py --once 6 --result hits",
-        ),
-    ],
-)
-def test_a_helper_is_not_taken_for_the_play(save, rest, advice):
-    assert advice in refusal(save(DIE + rest), None)
-
-
-def test_the_work_of_loading_is_bounded(save, monkeypatch):
-    monkeypatch.setattr(heap, "MAX_WORK", 3)
-    with pytest.raises(LimitError, match="limit of 3 steps"):
-        load(save(DIE), "play")
 
 
 def test_special_methods_are_followed_however_many_there_are(save):

@@ -4,20 +4,20 @@ from fractions import Fraction as F
 from pathlib import Path
 
 import pytest
+from scripted import load
 
 from oddsmith import OddsmithError, odds
-from oddsmith._scripts import load
 
 
 @pytest.fixture
 def once(save):
     """Loads the loop on the line that is marked with a comment."""
 
-    def once(text, result=None):
+    def once(text, result=None, given=None, **params):
         path = save("import random\n" + text)
         lines = path.read_text().splitlines()
         line = next(at for at, text in enumerate(lines, 1) if text.endswith("# here"))
-        return load(path, None, once=line, result=result)
+        return load(path, None, once=line, result=result, given=given, **params)
 
     return once
 
@@ -145,6 +145,58 @@ MEANS = {
         "x",
         F(7, 2),
     ),
+    "method": (
+        f"class A:\n __top = 4\n def run(self):\n  {LOOP}   x = random.randint(1, self.__top)",
+        "x",
+        F(5, 2),
+    ),
+    "method of an object that the script sets up": (
+        f"class A:\n def __init__(a, top): a.top, a.n = top, 0\n def run(a, trials):\n  {LOOP}"
+        "   a.n += random.randint(1, a.top)\ndef main():\n study = A(4)\n"
+        " study.top *= 2\n study.run(9)\nmain()",
+        "a.n",
+        F(9, 2),
+    ),
+    "constructor": (
+        f"class A:\n def __init__(a, top):\n  a.top = top\n  {LOOP}"
+        "   x = random.randint(1, a.top)\nA(3)",
+        "x",
+        2,
+    ),
+    "nested function": (
+        f"def main():\n top = 3\n def run():\n  {LOOP}   x = random.randint(1, top)\n"
+        " run()\nmain()",
+        "x",
+        2,
+    ),
+    "local with a global's name": (
+        f"n = 3\ndef f(): return random.randint(1, n)\ndef run(n):\n if n < 0: return\n"
+        f" {LOOP}  x = f() * n\nrun(10)",
+        "x",
+        20,
+    ),
+    "index as a seed": (
+        f"def f(seed):\n if seed: random.seed(seed + 1)\n return {ROLL}\n{LOOP} x = f(i)",
+        "x",
+        F(7, 2),
+    ),
+    "kept trials": (
+        f"kept = []\n{LOOP} x = {ROLL}\n if x > 4: kept.append(x)",
+        "kept[-1]",
+        F(11, 2),
+    ),
+    "kept items": (f"xs = [x for _ in range(10**9) if (x := {ROLL}) > 4]  # here", None, F(11, 2)),
+    "changed through an iterator": (
+        f"import itertools\n{LOOP} ps = [[0], [0]]\n"
+        f" for a, b in itertools.pairwise(ps): a[0] += {ROLL}\n x = ps[0][0]",
+        "x",
+        F(7, 2),
+    ),
+    "changed by a callback": (
+        f"{LOOP} d = [1, 2, 3]\n list(map(d.remove, [1]))\n x = random.choice(d)",
+        "x",
+        F(5, 2),
+    ),
     "generator in the result": (f"{LOOP} xs = [{ROLL}, {ROLL}]", "sum(x > 3 for x in xs)", 1),
 }
 
@@ -154,7 +206,7 @@ def test_one_pass_has_the_mean_of_a_trial(once, case):
     text, result, mean = MEANS[case]
     loaded = once(text, result)
     assert odds(loaded.game).mean() == mean
-    assert not [note for note in loaded.skipped if note.startswith("Warning")]
+    assert not [note for note in loaded.notes if note.startswith("Warning")]
     assert not Path("log").exists()
 
 
@@ -169,6 +221,15 @@ REFUSALS = {
         "def rounds():\n global n\n for n in range(99): yield\n"
         f"n = 0\nfor _ in rounds():  # here\n x = n + {ROLL}",
         "depends on n",
+    ),
+    "index through a list": (f"{LOOP} d = [i + 1]\n x = random.choice(d)", "depends on i"),
+    "position of an object": (
+        f"class P: at = 0\np = P()\n{LOOP} p.at = (p.at + {ROLL}) % 40\n x = p.at",
+        "each one changes p",
+    ),
+    "array under another name": (
+        f"import numpy as np\nstart = np.zeros(2)\n{LOOP} at = start\n at += {ROLL}\n x = at[0]",
+        "each one changes start",
     ),
     "position": (f"x = 0\n{LOOP} x = (x + {ROLL}) % 40", "each one changes x"),
     "previous": (f"p = 0\n{LOOP} r = {ROLL}\n x = r == p\n p = r", "each one changes p"),
@@ -185,25 +246,16 @@ REFUSALS = {
         "needs secret",
     ),
     "changed by an outer loop": (
-        f"d = [1]\nfor n in range(9):\n d.append(n)\n {LOOP}  x = random.choice(d)",
+        f"d = [1]\nfor n in range(9):\n d.append(2)\n {LOOP}  x = random.choice(d)",
         "around the trials, changes d",
-    ),
-    "stepped by an outer loop": (
-        f"n = 0\nwhile n < 9:\n n += 1\n {LOOP}  x = random.randint(1, n)",
-        "around the trials, changes n",
     ),
     "attribute of a function": (
         f"def f():\n f.calls += 1\n return f.calls + {ROLL}\nf.calls = 0\n{LOOP} x = f()",
         "each one changes f",
     ),
     "return": (f"def run():\n {LOOP}  if {ROLL} > 5: return i", "name the function run"),
-    "method": (f"class A:\n def run(self):\n  {LOOP}   x = {ROLL}", "is in a method"),
-    "name clash": (
-        f"n = 0\ndef f():\n global n\n n += 1\n return 2\ndef run(n):\n {LOOP}  x = f() * n",
-        "Rename one",
-    ),
     "misspelt result": (f"{LOOP} xs = {ROLL}", "Did you mean xs?"),
-    "no loop": (f"y = 1  # here\nfor _ in range(9999):\n x = {ROLL}", "--once 3 --result x"),
+    "no loop": (f"y = 1  # here\nfor _ in range(9999):\n x = {ROLL}", "No loop starts at line 2"),
     "writes in a helper": (
         f"def f():\n open('log', 'w')\n return {ROLL}\n{LOOP} x = f()",
         "would do so in every play",
@@ -242,12 +294,12 @@ def test_the_result_must_be_given_and_be_an_expression(once, save):
 def test_what_may_carry_over_is_said(once):
     loaded = once(f"t = [0, 0]\n{LOOP} t[{ROLL} % 2] = 1\n x = sum(t)", "x")
     assert odds(loaded.game).mean() == 1
-    assert "changes t, and may leave something there" in loaded.skipped[-1]
+    assert "changes t, and may leave something there" in loaded.notes[-1]
 
 
-def test_an_array_that_is_added_to_under_another_name_is_said(once):
-    text = f"import numpy as np\nstart = np.zeros(2)\n{LOOP} at = start\n at += {ROLL}\n x = at[0]"
-    assert "changes start, and may leave something there" in once(text, "x").skipped[-1]
+def test_an_outer_loop_that_steps_its_variable_first_is_refused(once):
+    with pytest.raises(OddsmithError, match="around the trials, changes n"):
+        once(f"n = 0\nwhile n < 9:\n n += 1\n {LOOP}  x = random.randint(1, n)", "x", n=5)
 
 
 def test_a_loop_that_counts_only_some_passes_is_said(once):
@@ -257,20 +309,19 @@ def test_a_loop_that_counts_only_some_passes_is_said(once):
     )
     loaded = once(text, "hits")
     assert odds(loaded.game).mean() == F(1, 36)
-    assert "may not count every pass as a trial (lines 5-7)" in loaded.skipped[-1]
+    assert "may not count every pass as a trial (lines 5-7)" in loaded.notes[-1]
+    assert odds(once(text, "hits", "k").game).mean() == F(1, 11)
 
 
 def test_an_input_that_is_kept_as_text_is_given_as_text(once):
-    game = once(f"mode = input().strip()\n{LOOP} x = {ROLL} * (mode == '1')", "x").game
-    assert odds(game, {"mode": 1}).mean() == odds(game, {"mode": "1"}).mean() == F(7, 2)
+    text = f"mode = input().strip()\n{LOOP} x = {ROLL} * (mode == '1')"
+    assert [odds(once(text, "x", mode=it).game).mean() for it in (1, "1")] == [F(7, 2)] * 2
 
 
 def test_the_notes_account_for_every_line(once):
     text = f"print(1)\nn = 0\n{LOOP} if {ROLL} < 3: continue\n n += 1\n print(n)\nprint(n)"
-    assert once(text, "n").skipped == [
-        "Skipped in script.py: line 2 (prints).",
-        "A play is one pass of the loop at script.py, line 4, with n as set before the loop. "
-        "What follows line 7 is skipped.",
+    assert once(text, "n").notes == [
+        "A play is one pass of the loop at script.py, line 4, with n as set before the loop.",
         "The result does not depend on line 7, so a play skips that.",
         "A pass that stops early, at line 5, still counts as a play.",
     ]
@@ -282,12 +333,10 @@ def test_a_functions_parameters_stay_parameters(once):
         " for _ in range(trials):  # here\n  random.shuffle(deck)\n"
         "  x = random.randrange(1, top) + deck[0]\nSIDES = 0\nrun(10**9)"
     )
-    game, deck = once(text, "x").game, [0, 10, 20, 30]
-    assert odds(game).mean() == F(11, 2)
-    assert odds(game, {"sides": 2, "deck": deck}).mean() == F(33, 2)
-    for _ in range(9):
-        game(deck=deck)
-    assert deck == [0, 10, 20, 30]
+    assert odds(once(text, "x").game).mean() == F(11, 2)
+    assert odds(once(text, "x", sides=2, deck=[0, 10, 20, 30]).game).mean() == F(33, 2)
+    with pytest.raises(OddsmithError, match="Did you mean sides"):
+        once(text, "x", side=2)
 
 
 def test_a_function_with_rng_keeps_it_and_its_conditions(once):
@@ -305,7 +354,6 @@ def test_a_function_with_rng_keeps_it_and_its_conditions(once):
     ],
 )
 def test_an_outer_loops_variable_or_an_input_becomes_a_parameter(once, text):
-    game = once(text, "x").game
-    assert odds(game, {"n": 5}).mean() == F(11, 2)
+    assert odds(once(text, "x", n=5).game).mean() == F(11, 2)
     with pytest.raises(OddsmithError, match="needs a value for n"):
-        odds(game)
+        once(text, "x")

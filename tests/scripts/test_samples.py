@@ -138,21 +138,28 @@ def test_a_script_of_classes_is_traced(ask):
 
 
 @pytest.mark.parametrize(
+    ("arguments", "mean"),
+    [
+        ("opening_hand.py", F(sum(comb(24, k) * comb(36, 7 - k) for k in (2, 3, 4)), comb(60, 7))),
+        ("craps.py", F(557, 165)),  # The mean number of rolls, as published.
+        ("ruin.py", EXACT["ruin.py --once 8 --result reached[run]"]),
+        ("duel.py", knight_wins()),
+        ("stickers.py", sticker_packets()),
+    ],
+)
+def test_a_bare_script_is_asked_its_own_question(ask, arguments, mean):
+    assert F(ask(f"odds {arguments} --json").json["mean_exact"]) == mean
+
+
+@pytest.mark.parametrize(
     ("name", "advice"),
     [
-        ("caches.py", "caches.py --once 8 --result gaps"),
-        ("opening_hand.py", 'opening_hand.py --once 7 --result "2 <= lands <= 4"'),
-        ("monty_hall.py", "monty_hall.py --once 8 --result switch_wins"),
-        ("birthday_plot.py", "birthday_plot.py --once 12 --result shared"),
-        ("flush.py", "flush.py --once 20 --result flushes"),
-        ("craps.py", "craps.py --once 36 --result wins"),
-        ("ruin.py", 'ruin.py --once 8 --result "reached[run]"'),
-        ("duel.py", "duel.py --once 38"),
-        ("stickers.py", "stickers.py --once 14 --result packets"),
+        ("monty_hall.py", "oddsmith monty_hall.py --once 8 --result switch_wins"),
+        ("flush.py", "oddsmith flush.py --once 20 --result flushes"),
         ("batched.py", "write one play as a function"),
     ],
 )
-def test_a_bare_script_is_told_what_to_try(ask, name, advice):
+def test_a_script_with_several_questions_is_told_what_to_try(ask, name, advice):
     answer = ask(f"odds {name}")
     assert answer.code == 1
     assert advice in answer.err

@@ -197,7 +197,10 @@ def test_draws_from_a_subclass_of_the_systems_generator_can_be_given(save, comma
 
 
 def test_a_generator_that_cannot_be_followed_is_refused(save, command):
-    path = save("import numpy\nOWN = (numpy.random.default_rng(),)\nplay = lambda: OWN[0].random()")
+    path = save(
+        "from numpy.random._generator import default_rng\nOWN = (default_rng(1),)\n"
+        "play = lambda: OWN[0].random()"
+    )
     assert "trace cannot follow" in command("trace", f"{path}:play", "--seed", 1).err
 
 

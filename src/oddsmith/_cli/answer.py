@@ -1,7 +1,8 @@
 """One case of `odds` or `solve`: what was asked, and each part of the answer when it is needed."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict
 
 import oddsmith
 from oddsmith._cli import explain, figures, positions
@@ -9,22 +10,34 @@ from oddsmith._cli.figures import Figure
 from oddsmith._cli.output import approximate, both
 from oddsmith._cli.question import Question
 from oddsmith._cli.request import Request
+from oddsmith._cli.task import Case
 from oddsmith._errors import GameError, LimitError
 from oddsmith._limits import Progress, silent
 from oddsmith._model.report import Report
 from oddsmith._results.distribution import Distribution
-from oddsmith._rules.signature import Call
+from oddsmith._results.numbers import Number
 from oddsmith._simulate.defaults import RUNS
+from oddsmith._verify import verifying_against
 
 if TYPE_CHECKING:
     from oddsmith._cli.check import Check
     from oddsmith._results.solution import Solution
 
 
+class _Options(TypedDict):
+    exact: bool
+    shortcuts: bool
+    verify: bool
+    max_states: int
+    max_branches: int
+    max_digits: int
+    progress: Progress
+
+
 class Answer:
     """Nothing is computed until it is read, so no one waits for a listing that is not shown."""
 
-    def __init__(self, name: str, case: Call, request: Request) -> None:
+    def __init__(self, name: str, case: Case, request: Request) -> None:
         self.name, self.case, self.request = name, case, request
         self.questions = [Question(text, case.filled) for text in request.conditions]
         self.progress: Progress = silent
@@ -32,16 +45,18 @@ class Answer:
 
     @cached_property
     def solution(self) -> "Solution":
-        case = self.case
-        goal: Any = self.request.goal and self.request.goal.value
-        return oddsmith.solve(case.game, case.params, goal=goal, **self._options)
+        call, goal = self.case.call, self.request.goal
+        with verifying_against(self.case.reference):
+            aim = goal.aim if goal else None
+            return oddsmith.solve(call.game, call.params, goal=aim, **self._options)
 
     @cached_property
     def distribution(self) -> Distribution:
         if self.request.solving:
             return self.solution.distribution
-        case, strategy = self.case, self.request.strategy
-        return oddsmith.odds(case.game, case.params, strategy=strategy, **self._options)
+        call, strategy = self.case.call, self.request.strategy
+        with verifying_against(self.case.reference):
+            return oddsmith.odds(call.game, call.params, strategy=strategy, **self._options)
 
     @property
     def method(self) -> str:
@@ -86,8 +101,8 @@ class Answer:
 
         request = self.request
         return check(
-            self.case.game,
-            self.case.params,
+            self.case.reference or self.case.call.game,
+            self.case.call.params,
             self.distribution,
             strategy=self.solution.strategy if request.solving else request.strategy,
             runs=request.runs or RUNS,
@@ -96,7 +111,7 @@ class Answer:
             progress=self._report_progress,
         )
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         """Everything that was asked for, with every digit."""
         data = {**skeleton(self.name, self.case), "method": self.method}
         data |= figures.as_json("mean", self.mean)
@@ -122,9 +137,12 @@ class Answer:
             data["check"] = self.check.as_json()
         return data
 
-    def _listing(self) -> dict[str, Any]:
+    def _listing(self) -> dict[str, object]:
         distribution = self.distribution
-        data = {**both("tail", distribution.tail), "distribution": _rows(distribution)}
+        data: dict[str, object] = {
+            **both("tail", distribution.tail),
+            "distribution": _rows(distribution),
+        }
         if len(distribution._weights.known) > len(distribution):
             data["unexplored"] = approximate(distribution._unexplored())
             data["distribution_explored"] = [
@@ -133,7 +151,7 @@ class Answer:
             ]
         return data
 
-    def _spread(self, query: Any) -> Figure:
+    def _spread(self, query: Callable[[Distribution], Number]) -> Figure:
         try:
             return None if self.mean is None else figures.if_any(query, self.distribution)
         except LimitError:  # A variance can need more digits than the rest; that is no loss to it.
@@ -141,7 +159,7 @@ class Answer:
             return None
 
     @property
-    def _options(self) -> dict[str, Any]:
+    def _options(self) -> _Options:
         request = self.request
         return {
             "exact": request.exact,
@@ -157,12 +175,12 @@ class Answer:
         self.progress(doing, done, total)
 
 
-def skeleton(name: str, case: Call) -> dict[str, Any]:
+def skeleton(name: str, case: Case) -> dict[str, object]:
     """The keys that every JSON object has, before anything is known."""
     defaults = {key: value for key, value in case.filled.items() if key not in case.params}
     unknown = dict.fromkeys(["method", "mean", "mean_exact", "tail", "tail_exact", "distribution"])
     return {"game": name, "params": case.params, "defaults": defaults, **unknown}
 
 
-def _rows(distribution: Distribution) -> list[dict[str, Any]]:
+def _rows(distribution: Distribution) -> list[dict[str, object]]:
     return [{"outcome": outcome, **both("probability", p)} for outcome, p in distribution.items()]

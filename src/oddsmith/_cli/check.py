@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from rich.console import Console
 
@@ -56,7 +55,7 @@ class Check:
             rows.append(("", f"{text.chance(unexplored)} of plays were not explored, nor tested."))
         terminal.facts(rows, console)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         sample, found, estimate = self.sample, self.fit, self.sample._estimate()
         return {
             "agrees": found.agrees,
@@ -104,7 +103,7 @@ class Check:
 
 def check(
     game: Game,
-    params: Mapping[str, Any],
+    params: Mapping[str, object],
     distribution: Distribution,
     *,
     strategy: Strategy | None,

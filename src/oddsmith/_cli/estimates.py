@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from oddsmith._cli import terminal
 from oddsmith._cli.files import save_plot, then_write
@@ -17,11 +16,10 @@ from oddsmith._cli.output import (
     print_json,
 )
 from oddsmith._cli.question import Question
-from oddsmith._cli.task import Task, shown
+from oddsmith._cli.task import Case, Task, shown
 from oddsmith._results import sample_view, text
 from oddsmith._results.intervals import Estimate
 from oddsmith._results.sample import Sample
-from oddsmith._rules.signature import Call
 
 _MOST_OUTCOMES = 8
 
@@ -29,12 +27,12 @@ Column = tuple[str, bool, list[Estimate | None]]
 """A name, whether the figures are chances, and one for each case."""
 
 
-class Case:
+class Played:
     """One set of parameters, with its sample or refusal once it has been played."""
 
-    def __init__(self, call: Call, conditions: Sequence[str]) -> None:
-        self.call = call
-        self.questions = [Question(condition, call.filled) for condition in conditions]
+    def __init__(self, case: Case, conditions: Sequence[str]) -> None:
+        self.case = case
+        self.questions = [Question(condition, case.filled) for condition in conditions]
         self.sample: Sample | None = None
         self.mean: Estimate | None = None
         self.chances: list[Estimate] = []
@@ -47,14 +45,14 @@ class Case:
         self.sample, self.mean, self.stopped = sample, sample._estimate(), stopped
 
 
-def report(task: Task, cases: Sequence[Case], form: Format, plot: Path | None) -> None:
+def report(task: Task, cases: Sequence[Played], form: Format, plot: Path | None) -> None:
     """Print the cases that have been played, and draw them."""
-    cases = [case for case in cases if case.sample or case.refusal]
-    if not (samples := [case.sample for case in cases if case.sample]):
+    cases = [each for each in cases if each.sample or each.refusal]
+    if not (samples := [each.sample for each in cases if each.sample]):
         return
     with then_write(lambda: _plot(task, cases, samples[0], plot) if plot else None):
         if form == "json":
-            data = [_as_json(task, case) for case in cases]
+            data = [{**task.verdict, **_as_json(task, each)} for each in cases]
             print_json(data if task.swept else data[0])
         elif form == "csv" and (task.swept or cases[0].questions):
             _print_csv_rows(task, cases)
@@ -66,15 +64,15 @@ def report(task: Task, cases: Sequence[Case], form: Format, plot: Path | None) -
             _print_one(task, cases[0], samples[0])
 
 
-def _print_one(task: Task, case: Case, sample: Sample) -> None:
+def _print_one(task: Task, each: Played, sample: Sample) -> None:
     rows = sample._facts()
-    if case.mean and len(sample) > 1:
+    if each.mean and len(sample) > 1:
         # Three digits: few runs pin a spread down further than that.
         rows.append(("std dev", text.decimal(sample.standard_deviation(), 3)))
-    if case.mean and len(sample) > 2:
+    if each.mean and len(sample) > 2:
         median = sample.median()
         rows.append(("median", f"{median:.4g}" if type(median) is float else text.outcome(median)))
-    for question, chance in zip(case.questions, case.chances):
+    for question, chance in zip(each.questions, each.chances):
         rows.append((question.text, sample_view.with_interval(chance.percent())))
     terminal.say(task.title(), "bold")
     terminal.facts(rows)
@@ -93,38 +91,38 @@ def _print_one(task: Task, case: Case, sample: Sample) -> None:
         terminal.say(note)
 
 
-def _chance(sample: Sample, outcome: Any) -> Estimate:
+def _chance(sample: Sample, outcome: object) -> Estimate:
     return sample_view.share(sample.counts.get(outcome, 0), sample.kept)
 
 
-def _columns(cases: Sequence[Case]) -> list[Column]:
+def _columns(cases: Sequence[Played]) -> list[Column]:
     """The mean and the chances asked for; failing those, the chances of the commonest outcomes."""
     columns: list[Column] = []
-    if any(case.mean for case in cases):
-        columns.append(("mean", False, [case.mean for case in cases]))
+    if any(each.mean for each in cases):
+        columns.append(("mean", False, [each.mean for each in cases]))
     for i, question in enumerate(cases[0].questions):
         columns.append((question.text, True, [c.chances[i] if c.sample else None for c in cases]))
     if columns:
         return columns
-    seen: Counter[Any] = Counter()
-    for case in cases:
-        seen.update(case.sample.counts if case.sample else {})
+    seen: Counter[object] = Counter()
+    for each in cases:
+        seen.update(each.sample.counts if each.sample else {})
     for outcome, _ in seen.most_common(_MOST_OUTCOMES):
-        chances = [_chance(case.sample, outcome) if case.sample else None for case in cases]
+        chances = [_chance(each.sample, outcome) if each.sample else None for each in cases]
         columns.append((f"result == {text.literal(outcome)}", True, chances))
     return columns
 
 
-def _print_table(task: Task, cases: Sequence[Case], samples: Sequence[Sample]) -> None:
-    table = [(name, ">", [shown(case.call.params[name]) for case in cases]) for name in task.swept]
+def _print_table(task: Task, cases: Sequence[Played], samples: Sequence[Sample]) -> None:
+    table = [(name, ">", [shown(each.case.params[name]) for each in cases]) for name in task.swept]
     for name, is_chance, found in _columns(cases):
         found = [each.percent() if each and is_chance else each for each in found]
         table.append((name, ">", [each.middle if each else "" for each in found]))
         table.append(("95% interval", "<", [each.ends if each else "" for each in found]))
     facts = []
     for name, side, cells in (
-        ("method", "<", [case.sample.method if case.sample else "" for case in cases]),
-        ("plays", ">", [f"{case.sample.runs:,}" if case.sample else "" for case in cases]),
+        ("method", "<", [each.sample.method if each.sample else "" for each in cases]),
+        ("plays", ">", [f"{each.sample.runs:,}" if each.sample else "" for each in cases]),
     ):
         if len(alike := {*cells} - {""}) == 1:
             facts.append((name, alike.pop()))
@@ -149,15 +147,15 @@ def _print_csv_listing(sample: Sample) -> None:
     terminal.note(f"{sample._plays()}: {sample.method}. {sample._note()}".rstrip())
 
 
-def _print_csv_rows(task: Task, cases: Sequence[Case]) -> None:
-    table: list[tuple[str, Sequence[Any]]] = []
+def _print_csv_rows(task: Task, cases: Sequence[Played]) -> None:
+    table: list[tuple[str, Sequence[object]]] = []
     for name, _, found in _columns(cases):
         table += zip([name, f"{name}_low", f"{name}_high"], zip(*map(_numbers, found)))
     for name in ("runs", "kept", "seed", "method"):
-        table.append((name, [getattr(case.sample, name, None) for case in cases]))
-    if any(case.refusal for case in cases):
-        table.append(("refusal", [case.refusal for case in cases]))
-    print_csv_cases(task.swept, [case.call.params for case in cases], table)
+        table.append((name, [getattr(each.sample, name, None) for each in cases]))
+    if any(each.refusal for each in cases):
+        table.append(("refusal", [each.refusal for each in cases]))
+    print_csv_cases(task.swept, [each.case.params for each in cases], table)
 
 
 def _numbers(estimate: Estimate | None) -> list[float | None]:
@@ -165,39 +163,39 @@ def _numbers(estimate: Estimate | None) -> list[float | None]:
     return list(map(approximate, figures))
 
 
-def _as_json(task: Task, case: Case) -> dict[str, Any]:
+def _as_json(task: Task, each: Played) -> dict[str, object]:
     from oddsmith._cli.answer import skeleton
 
-    data, sample = skeleton(task.name, case.call), case.sample
+    data, sample = skeleton(task.name, each.case), each.sample
     if sample is None:
-        return data | {"refusal": case.refusal}
+        return data | {"refusal": each.refusal}
 
-    def figure(key: str, estimate: Estimate | None) -> dict[str, Any]:
+    def figure(key: str, estimate: Estimate | None) -> dict[str, object]:
         value, *ends = _numbers(estimate)
         return {key: value, f"{key}_exact": None, "interval": ends if estimate else None}
 
     data |= {name: getattr(sample, name) for name in ("method", "runs", "kept", "seed")}
-    data |= figure("mean", case.mean)
+    data |= figure("mean", each.mean)
     data |= {
-        "variance": case.mean and approximate(sample.variance()),
-        "standard_deviation": case.mean and approximate(sample.standard_deviation()),
+        "variance": each.mean and approximate(sample.variance()),
+        "standard_deviation": each.mean and approximate(sample.standard_deviation()),
         "tail": 0.0,
-        "interrupted": case.stopped,
+        "interrupted": each.stopped,
         "grouped": bool(sample._strata),
         "distribution": [
             {"outcome": x, "probability": sample[x], "probability_exact": None, "count": count}
             for x, count in sample.counts.items()
         ],
     }
-    if case.questions:
+    if each.questions:
         data["chances"] = [
             {"condition": question.text, **figure("probability", chance)}
-            for question, chance in zip(case.questions, case.chances)
+            for question, chance in zip(each.questions, each.chances)
         ]
     return data
 
 
-def _plot(task: Task, cases: Sequence[Case], first: Sample, path: Path) -> None:
+def _plot(task: Task, cases: Sequence[Played], first: Sample, path: Path) -> None:
     from oddsmith._results.plot import plot_distribution, plot_sweep
 
     if not task.swept:
@@ -210,7 +208,7 @@ def _plot(task: Task, cases: Sequence[Case], first: Sample, path: Path) -> None:
         numbers = list(map(_numbers, found))
         curves[name] = [value for value, _, _ in numbers]
         ends[name] = [None if a is None or b is None else (a, b) for _, a, b in numbers]
-    params, title = [case.call.params for case in cases], f"{task.title()}: simulated"
+    params, title = [each.case.params for each in cases], f"{task.title()}: simulated"
     save_plot(
         plot_sweep(task.swept, params, curves, intervals=ends, chances=chances, title=title), path
     )

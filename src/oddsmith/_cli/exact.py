@@ -1,7 +1,7 @@
-"""The commands `odds` and `solve`."""
+"""The commands `odds` and `solve`, and the one with no verb."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Exit, Option
 
@@ -10,7 +10,7 @@ from oddsmith._cli.request import Request
 from oddsmith._limits import MAX_BRANCHES, MAX_DIGITS, MAX_STATES
 
 
-def _limit(name: str, help: str) -> Any:
+def _limit(name: str, help: str) -> object:
     return Option(name, metavar="N", min=1, help=help)
 
 
@@ -38,6 +38,7 @@ def odds(
     params: options.ParamsArgument = None,
     once: options.Once = None,
     result: options.Result = None,
+    given: options.Given = None,
     strategy_name: options.StrategyOption = None,
     chance: options.Chances = None,
     mean_only: Mean = False,
@@ -66,6 +67,7 @@ def solve(
     params: options.ParamsArgument = None,
     once: options.Once = None,
     result: options.Result = None,
+    given: options.Given = None,
     goal: options.GoalOption = None,
     chance: options.Chances = None,
     mean_only: Mean = False,
@@ -87,6 +89,41 @@ def solve(
 ) -> None:
     """The best strategy for a game with decisions, and what it is worth."""
     _answer(Request(**locals(), solving=True))
+
+
+def best(
+    game: options.GameArgument,
+    params: options.ParamsArgument = None,
+    once: options.Once = None,
+    result: options.Result = None,
+    given: options.Given = None,
+    strategy_name: options.StrategyOption = None,
+    goal: options.GoalOption = None,
+    chance: options.Chances = None,
+    mean_only: Mean = False,
+    as_json: options.Json = False,
+    as_csv: options.Csv = False,
+    plot: options.Plot = None,
+    explain: Explain = False,
+    graph: Graph = None,
+    floats: options.Float = False,
+    no_shortcuts: options.NoShortcuts = False,
+    no_verify: NoVerify = False,
+    check: Check = False,
+    runs: options.Runs = None,
+    seed: options.Seed = None,
+    scheduler: options.Scheduler = None,
+    max_states: MaxStates = MAX_STATES,
+    max_branches: MaxBranches = MAX_BRANCHES,
+    max_digits: MaxDigits = MAX_DIGITS,
+) -> None:
+    """The best answer to be had: exact, or else proved bounds, or else a simulation."""
+    request = Request(**locals(), solving=goal is not None, may_simulate=True)
+    task = request.prepare()
+    from oddsmith._cli.best import answer_best
+
+    if not answer_best(task, request):
+        raise Exit(1)
 
 
 def _answer(request: Request) -> None:

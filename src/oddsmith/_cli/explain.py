@@ -1,7 +1,6 @@
 """`--explain`: what the engine made of a game."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from rich.console import Console
 
@@ -41,7 +40,7 @@ def show(report: Report | None, verified: str, console: Console) -> None:
     terminal.facts(rows, console)
 
 
-def as_json(report: Report | None) -> dict[str, Any] | None:
+def as_json(report: Report | None) -> dict[str, object] | None:
     """The same facts; None if a shortcut gave the answer."""
     if report is None:
         return None

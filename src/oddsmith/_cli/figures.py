@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 from oddsmith._cli.output import approximate, both
 from oddsmith._errors import InexactError, LimitError, OddsmithError, UnsupportedError
@@ -55,7 +54,7 @@ def if_any(query: Callable[[Distribution], Number], distribution: Distribution) 
         return None
 
 
-def as_json(key: str, figure: Figure) -> dict[str, Any]:
+def as_json(key: str, figure: Figure) -> dict[str, object]:
     """`key` and `key_exact`; for a figure with bounds, `key_bounds` and `key_explored` too."""
     if not isinstance(figure, Bounded):
         return both(key, figure)

@@ -1,7 +1,7 @@
 """The command `games`."""
 
 import inspect
-from typing import Any
+from typing import TypedDict
 
 from oddsmith._cli import options, terminal
 from oddsmith._cli.output import print_json
@@ -9,6 +9,14 @@ from oddsmith._cli.task import written
 from oddsmith._rules.builtin import builtin_of
 from oddsmith._rules.chance import Game
 from oddsmith._rules.signature import bind
+
+
+class _Entry(TypedDict):
+    game: str
+    command: str
+    goal: str | None
+    defaults: dict[str, object]
+    description: str
 
 
 def games(as_json: options.Json = False) -> None:
@@ -28,7 +36,7 @@ def games(as_json: options.Json = False) -> None:
             terminal.say(f"    {line}".rstrip())
 
 
-def _entry(name: str, game: Game) -> dict[str, Any]:
+def _entry(name: str, game: Game) -> _Entry:
     extras = builtin_of(game)
     goal = extras.goal if extras else None
     return {

@@ -1,20 +1,25 @@
 """The arguments and options that several commands share, so that each means one thing."""
 
+import re
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 
 class Goal(StrEnum):
     max = "max"
     min = "min"
 
+    @property
+    def aim(self) -> Literal["max", "min"]:
+        return "max" if self is Goal.max else "min"
+
 
 GameArgument = Annotated[
     str,
-    Argument(metavar="GAME", help="A built-in game, file.py or file.py:function."),
+    Argument(metavar="GAME", help="A built-in game, a script or notebook, or file.py:function."),
 ]
 ParamsArgument = Annotated[
     list[str] | None,
@@ -25,13 +30,20 @@ ParamsArgument = Annotated[
     ),
 ]
 
+
+def _line(text: str) -> str:
+    if not re.fullmatch(r"(0*[1-9][0-9]{0,8}:)?0*[1-9][0-9]{0,8}", text.strip()):
+        raise BadParameter(f"{text!r} is not a line number, nor CELL:LINE for a notebook.")
+    return text
+
+
 Once = Annotated[
-    int | None,
+    str | None,
     Option(
         "--once",
         metavar="LINE",
-        min=1,
-        help="Take one pass of the script's trials loop at this line as the play.",
+        parser=_line,
+        help="Take one pass of the trials loop at this line (or CELL:LINE) as the play.",
     ),
 ]
 Result = Annotated[
@@ -41,6 +53,10 @@ Result = Annotated[
         metavar="EXPR",
         help="With --once: the result, as an expression in the script's variables.",
     ),
+]
+Given = Annotated[
+    str | None,
+    Option("--given", metavar="EXPR", help="Count only the script's plays in which this holds."),
 ]
 StrategyOption = Annotated[
     str | None,

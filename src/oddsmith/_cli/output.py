@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from typing import Any, Literal, TextIO
+from typing import Literal, TextIO
 
 from oddsmith._errors import GameError
 from oddsmith._results import text
@@ -41,12 +41,12 @@ def exactly(number: Number | None) -> str | None:
     return text.in_full(number) if isinstance(number, int | Fraction) else None
 
 
-def both(key: str, number: Number | None) -> dict[str, Any]:
+def both(key: str, number: Number | None) -> dict[str, object]:
     """A figure as a float under `key`, and with every digit under `key_exact`."""
     return {key: approximate(number), f"{key}_exact": exactly(number)}
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> object:
     """Any outcome or parameter in the terms of strict JSON. What JSON lacks becomes a string."""
     if isinstance(value, Enum | Decimal):
         return str(value)
@@ -68,7 +68,7 @@ def plain(value: Any) -> Any:
     return str(getattr(value, "__name__", None) or text.literal(value, whole=True))
 
 
-def print_json(data: Any) -> None:
+def print_json(data: object) -> None:
     """Print `data`, which may hold anything that `plain` takes."""
     # In pieces: one huge write to a pipe can come up short without an error.
     json.dump(plain(data), sys.stdout, indent=2, allow_nan=False)
@@ -76,7 +76,7 @@ def print_json(data: Any) -> None:
 
 
 def print_csv(
-    header: Sequence[str], rows: Iterable[Sequence[Any]], file: TextIO | None = None
+    header: Sequence[str], rows: Iterable[Sequence[object]], file: TextIO | None = None
 ) -> None:
     """Print a table. Pass exact numbers as they are, not as text; None is an empty cell."""
     file = file or sys.stdout
@@ -88,8 +88,8 @@ def print_csv(
 
 def print_csv_cases(
     swept: Sequence[str],
-    cases: Sequence[Mapping[str, Any]],
-    columns: Sequence[tuple[str, Sequence[Any]]],
+    cases: Sequence[Mapping[str, object]],
+    columns: Sequence[tuple[str, Sequence[object]]],
 ) -> None:
     """Print a row for each case: its swept parameters, then its cell of each named column."""
     names, cells = zip(*columns)
@@ -99,12 +99,12 @@ def print_csv_cases(
     print_csv([*header, *names], zip(*params, *cells))
 
 
-def never_blank(value: Any) -> Any:
+def never_blank(value: object) -> object:
     """An outcome, option or parameter for CSV, where None is a value and not a missing one."""
     return "None" if value is None else value
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     if value is None:
         return ""
     cell = _text(value).replace("\r", r"\r")
@@ -113,6 +113,6 @@ def _cell(value: Any) -> str:
     return f"'{cell}" if risky else cell
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     simple = plain(value)
     return json.dumps(simple, ensure_ascii=False) if type(simple) in (list, dict) else str(simple)

@@ -1,7 +1,7 @@
 """The positions of a solved game, with the best option in each and what the others cost."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from oddsmith._cli import terminal
 from oddsmith._cli.output import approximate, both, never_blank, print_csv
@@ -21,7 +21,7 @@ def show(solution: "Solution") -> None:
         terminal.say(f"These are the first {len(rows) - 1} positions; --csv and --json give all.")
 
 
-def as_json(solution: "Solution") -> list[dict[str, Any]]:
+def as_json(solution: "Solution") -> list[dict[str, object]]:
     """Every position. Its `costs` are None where they are not defined."""
     return [
         {
@@ -37,7 +37,7 @@ def as_json(solution: "Solution") -> list[dict[str, Any]]:
 def print_csv_rows(solution: "Solution") -> None:
     """Print a row for each option of each position."""
 
-    def rows() -> Iterator[list[Any]]:
+    def rows() -> Iterator[list[object]]:
         for player, sees, best, costs in solution._positions():
             for option in costs or [best]:
                 cost = costs[option] if costs else None

@@ -4,10 +4,11 @@ import ast
 import builtins
 import copy
 import math
-from collections.abc import Callable, Mapping
+import operator
+from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from oddsmith._errors import GameError, InexactError
 from oddsmith._results.numbers import as_float
@@ -26,7 +27,7 @@ class Question:
     Against exact outcomes, 0.1 and 1/3 mean the fractions that they spell.
     """
 
-    def __init__(self, text: str, params: Mapping[str, Any]) -> None:
+    def __init__(self, text: str, params: Mapping[str, object]) -> None:
         self.text = text.strip()
         self._names = {"math": math, "Fraction": Fraction, **params}
         try:
@@ -38,7 +39,7 @@ class Question:
         self._on_floats = self._function(self._tree, exactly=False)
         self._on_others = self._function(self._tree, exactly=True)
 
-    def holds(self, outcome: Any) -> bool:
+    def holds(self, outcome: object) -> bool:
         """Whether the condition is true of one outcome."""
         kinds = _kinds(outcome)
         condition = self._on_floats if float in kinds and Fraction not in kinds else self._on_others
@@ -102,22 +103,23 @@ class Question:
             return None
         try:
             value = _side(self._function(node, exactly=True)(None))
-            numbers = value if several else [value]
-            if len(numbers) <= 1000 and all(isinstance(x, int | float | Fraction) for x in numbers):
-                return set(map(Fraction, numbers))
+            members = value if several else [value]
+            if isinstance(members, Collection) and len(members) <= 1000:
+                numbers = [x for x in members if isinstance(x, int | float | Fraction)]
+                return {Fraction(x) for x in numbers} if len(numbers) == len(members) else None
         except (ArithmeticError, TypeError, ValueError):
             pass
         return None
 
-    def _function(self, body: ast.expr, *, exactly: bool) -> Callable[[Any], Any]:
+    def _function(self, body: ast.expr, *, exactly: bool) -> Callable[[object], object]:
         convert = _spelt if exactly else _rounded
         names = {name: convert(value) for name, value in self._names.items()}
         if exactly:
             body = _Exactly().visit(copy.deepcopy(body))
             names |= {"_spelt": _spelt, "_divide": _divide, "_side": _side}
-        tree: Any = ast.parse("lambda result: None", mode="eval")
-        tree.body.body = body
-        function: Callable[[Any], Any] = eval(
+        signature = ast.arguments([], [ast.arg("result")], None, [], [], None, [])
+        tree = ast.Expression(ast.Lambda(signature, body))
+        function: Callable[[object], object] = eval(
             compile(ast.fix_missing_locations(tree), "--chance", "eval"), names
         )
         return function
@@ -164,15 +166,15 @@ def _call(name: str, *args: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(name, ast.Load()), list(args), [])
 
 
-def _spelt(value: Any) -> Any:
+def _spelt(value: object) -> object:
     return Fraction(repr(value)) if type(value) is float and math.isfinite(value) else value
 
 
-def _rounded(value: Any) -> Any:
+def _rounded(value: object) -> object:
     return as_float(value) if isinstance(value, Fraction) else value
 
 
-def _side(value: Any) -> Any:
+def _side(value: object) -> object:
     """One side of a comparison, with each float as the plainest fraction that rounds to it."""
     for kind in (tuple, list, set, frozenset):
         if isinstance(value, kind):
@@ -185,8 +187,8 @@ def _side(value: Any) -> Any:
     return next(x for x in (decimal, binary.limit_denominator(), binary) if as_float(x) == value)
 
 
-def _divide(a: Any, b: Any) -> Any:
-    return Fraction(a) / b if isinstance(a, int) and b else a / b
+def _divide(a: object, b: object) -> object:
+    return operator.truediv(Fraction(a) if isinstance(a, int) and b else a, b)
 
 
 def _is_result(node: ast.AST) -> bool:

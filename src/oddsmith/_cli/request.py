@@ -21,8 +21,9 @@ class Request:
     solving: bool
     game: str
     params: Sequence[str] | None
-    once: int | None
+    once: str | None
     result: str | None
+    given: str | None
     strategy_name: str | None = None
     goal: Goal | None = None
     chance: Sequence[str] | None
@@ -42,6 +43,7 @@ class Request:
     max_states: int
     max_branches: int
     max_digits: int
+    may_simulate: bool = False
 
     @property
     def format(self) -> Format:
@@ -68,9 +70,18 @@ class Request:
         _ = self.format
         check_plot(self.plot)
         check_file("--graph", self.graph, (".csv", ".dot"))
-        if not self.check and (self.runs is not None or self.seed is not None):
+        if not (self.check or self.may_simulate) and (
+            self.runs is not None or self.seed is not None
+        ):
             raise GameError("--runs and --seed are for a simulation. Add --check, or use simulate.")
-        task = prepare(self.game, self.params, once=self.once, result=self.result)
+        task = prepare(
+            self.game,
+            self.params,
+            once=self.once,
+            result=self.result,
+            given=self.given,
+            on_result=bool(self.chance),
+        )
         _ = self.strategy
         if self.graph:
             task.only("--graph")

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 from oddsmith._cli import explain, figures, terminal
 from oddsmith._cli.answer import Answer, skeleton
@@ -14,12 +13,11 @@ from oddsmith._cli.figures import Bounded, Figure
 from oddsmith._cli.files import save_plot
 from oddsmith._cli.output import print_csv_cases
 from oddsmith._cli.request import Request
-from oddsmith._cli.task import Task, shown
+from oddsmith._cli.task import Case, Task, shown
 from oddsmith._errors import GameError, OddsmithError
 from oddsmith._limits import Progress
 from oddsmith._results import text
 from oddsmith._results.numbers import Number
-from oddsmith._rules.signature import Call
 
 _MOST_OUTCOMES = 8
 _LONGEST_FRACTION = 30
@@ -29,24 +27,24 @@ _LONGEST_FRACTION = 30
 class Row:
     """Plain values, which a cluster can send back."""
 
-    params: Mapping[str, Any]
+    params: Mapping[str, object]
     method: str = ""
     mean: Figure = None
     error: Number = 0
     chances: Sequence[Figure] = ()
-    outcomes: Mapping[Any, Number] | None = field(default_factory=dict)
+    outcomes: Mapping[object, Number] | None = field(default_factory=dict)
     """Where there is no mean, the chance of each outcome; None if there are too many for a row."""
     states: int | None = None
     agrees: bool | None = None
     seed: int | None = None
-    data: Mapping[str, Any] | None = None
+    data: Mapping[str, object] | None = None
     """For `--json`."""
     refusal: str | None = None
     spread: float | None = None
     """The standard deviation, for `--plot`."""
 
 
-def answered(name: str, case: Call, request: Request, progress: Progress) -> Row:
+def answered(name: str, case: Case, request: Request, progress: Progress) -> Row:
     """The row for one case of a sweep, which holds any refusal instead of raising it."""
     answer = Answer(name, case, request)
     answer.progress = progress
@@ -56,7 +54,7 @@ def answered(name: str, case: Call, request: Request, progress: Progress) -> Row
         return refused(name, case, str(error))
 
 
-def refused(name: str, case: Call, reason: str) -> Row:
+def refused(name: str, case: Case, reason: str) -> Row:
     """The row for a case that has no answer."""
     return Row(case.params, data={**skeleton(name, case), "refusal": reason}, refusal=reason)
 
@@ -64,7 +62,7 @@ def refused(name: str, case: Call, reason: str) -> Row:
 def summarise(answer: Answer) -> Row:
     """Compute what a row shows, and no more."""
     request = answer.request
-    outcomes: dict[Any, Number] | None = {}
+    outcomes: dict[object, Number] | None = {}
     if answer.mean is None and not answer.questions:
         distribution = answer.distribution
         few = len(distribution) <= _MOST_OUTCOMES and not distribution.tail
@@ -178,7 +176,7 @@ def _verdict(row: Row) -> str:
 
 def print_csv_rows(task: Task, request: Request, rows: Sequence[Row]) -> None:
     """Print the rows with every digit."""
-    table: list[tuple[str, Sequence[Any]]] = []
+    table: list[tuple[str, Sequence[object]]] = []
     for column in _columns(request, rows):
         values = column.figures
         exact = [value if isinstance(value, Fraction) else None for value in values]

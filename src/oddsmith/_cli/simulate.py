@@ -1,19 +1,25 @@
 """`oddsmith simulate`: its options, and the running of each case."""
 
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from oddsmith._cli import options, terminal
 from oddsmith._cli.files import check_plot
 from oddsmith._cli.output import choose_format
-from oddsmith._cli.task import load_strategy, prepare
+from oddsmith._cli.task import Task, load_strategy, prepare
 from oddsmith._errors import OddsmithError
 from oddsmith._limits import Progress
+from oddsmith._rules.chance import Strategy
 from oddsmith._simulate.cluster import cluster
 from oddsmith._simulate.defaults import MAX_SECONDS, RUNS, new_seed
+
+if TYPE_CHECKING:
+    from oddsmith._cli.estimates import Played
 
 Precision = Annotated[
     float | None,
@@ -38,6 +44,7 @@ def simulate(
     params: options.ParamsArgument = None,
     once: options.Once = None,
     result: options.Result = None,
+    given: options.Given = None,
     strategy_name: options.StrategyOption = None,
     chance: options.Chances = None,
     as_json: options.Json = False,
@@ -52,49 +59,80 @@ def simulate(
     max_seconds: MaxSeconds = MAX_SECONDS,
 ) -> None:
     """Estimate a game's results by playing it many times."""
-    # These bring in NumPy, which --help need not wait for.
-    from oddsmith._cli.estimates import Case, report
-    from oddsmith._simulate import api
+    from oddsmith._cli.estimates import report
 
     form = choose_format(as_json, as_csv)
     check_plot(plot)
-    task = prepare(game, params, once=once, result=result)
-    cases = [Case(call, chance or []) for call in task.cases]
-    play = partial(
-        api.simulate,
-        task.game,
-        runs=runs or RUNS,
-        # One seed for a whole sweep, so that any row can be repeated by itself.
-        seed=new_seed() if seed is None else seed,
-        strategy=load_strategy(strategy_name),
-        shortcuts=not no_shortcuts,
-        workers=workers,
-        precision=precision,
-        max_seconds=max_seconds,
+    task = prepare(game, params, once=once, result=result, given=given, on_result=bool(chance))
+    how = Simulation(
+        runs or RUNS,
+        seed,
+        load_strategy(strategy_name),
+        not no_shortcuts,
+        scheduler,
+        workers,
+        precision,
+        max_seconds,
     )
-    try:
-        with (
-            terminal.progress() as progress,
-            nullcontext() if scheduler is None else cluster(scheduler) as executor,
-        ):
-            for case in cases:
-                shown = partial(_within, progress, task.label(case.call))
-                try:
-                    case.answer(play(case.call.params, executor=executor, progress=shown))
-                except api.Interrupted as interruption:
-                    case.answer(interruption.sample, stopped=True)
-                    raise
-                except OddsmithError as error:
-                    if not task.swept:
+    how.run(task, chance or [], partial(report, task, form=form, plot=plot))
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """How to play the cases of a task."""
+
+    runs: int
+    seed: int | None
+    strategy: Strategy | None
+    shortcuts: bool
+    scheduler: str | None
+    workers: int | None = None
+    precision: float | None = None
+    max_seconds: float = MAX_SECONDS
+
+    def run(
+        self, task: Task, conditions: Sequence[str], show: "Callable[[list[Played]], None]"
+    ) -> None:
+        """Play each case, and `show` those that have been played, even after Ctrl-C."""
+        # These bring in NumPy, which --help need not wait for.
+        from oddsmith._cli.estimates import Played
+        from oddsmith._simulate import api
+
+        cases = [Played(case, conditions) for case in task.cases]
+        play = partial(
+            api.simulate,
+            runs=self.runs,
+            # One seed for a whole sweep, so that any row can be repeated by itself.
+            seed=new_seed() if self.seed is None else self.seed,
+            strategy=self.strategy,
+            shortcuts=self.shortcuts,
+            workers=self.workers,
+            precision=self.precision,
+            max_seconds=self.max_seconds,
+        )
+        try:
+            with (
+                terminal.progress() as progress,
+                nullcontext() if self.scheduler is None else cluster(self.scheduler) as executor,
+            ):
+                for each in cases:
+                    call, shown = each.case.call, partial(_within, progress, task.label(each.case))
+                    try:
+                        each.answer(play(call.game, call.params, executor=executor, progress=shown))
+                    except api.Interrupted as interruption:
+                        each.answer(interruption.sample, stopped=True)
                         raise
-                    case.refusal = str(error)
-    except KeyboardInterrupt:
-        report(task, cases, form, plot)
-        if any(case.sample for case in cases):
-            terminal.note("Stopped early. The figures are for the plays that were finished.")
-        raise
-    report(task, cases, form, plot)
-    task.raise_refusals([case.refusal for case in cases])
+                    except OddsmithError as error:
+                        if not task.swept:
+                            raise
+                        each.refusal = str(error)
+        except KeyboardInterrupt:
+            show(cases)
+            if any(each.sample for each in cases):
+                terminal.note("Stopped early. The figures are for the plays that were finished.")
+            raise
+        show(cases)
+        task.raise_refusals([each.refusal for each in cases])
 
 
 def _within(progress: Progress, label: str, doing: str, done: int, total: int | None) -> None:

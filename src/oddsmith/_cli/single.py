@@ -20,8 +20,12 @@ from oddsmith._results.distribution import Distribution
 
 def answer_one(task: Task, request: Request) -> bool:
     """Print the answer and write its files. Returns False if `--check` disagrees."""
-    answer = Answer(task.name, task.cases[0], request)
-    with _working(answer):
+    return show_answer(task, Answer(task.name, task.cases[0], request))
+
+
+def show_answer(task: Task, answer: Answer) -> bool:
+    request = answer.request
+    with working(answer):
         _ = answer.mean
     with then_write(lambda: _write_files(task, answer)), _offering_the_mean(answer):
         if request.format == "text":
@@ -29,14 +33,14 @@ def answer_one(task: Task, request: Request) -> bool:
         elif request.format == "csv":
             _print_csv(task, answer)
         else:
-            with _working(answer):
+            with working(answer):
                 data = answer.as_json()
-            print_json(data)
+            print_json({**task.verdict, **data})
     return not request.check or answer.check.agrees
 
 
 @contextmanager
-def _working(answer: Answer) -> Iterator[None]:
+def working(answer: Answer) -> Iterator[None]:
     with terminal.progress() as answer.progress:
         yield
 
@@ -62,7 +66,7 @@ def _print_text(task: Task, answer: Answer) -> None:
         positions.show(answer.solution)
         terminal.say()
         terminal.say("Under best play", "bold")
-    with _working(answer):
+    with working(answer):
         answer.progress("finding the distribution", 0, None)
         rows = [] if request.mean_only else _shape(answer)
         for question, chance in zip(answer.questions, answer.chances):
@@ -103,7 +107,7 @@ def _print_extras(answer: Answer) -> None:
         console.print()
         explain.show(answer.report, answer.verified, console)
     if answer.request.check:
-        with _working(answer):
+        with working(answer):
             check = answer.check
         console.print()
         check.show(console)
@@ -112,13 +116,13 @@ def _print_extras(answer: Answer) -> None:
 def _print_csv(task: Task, answer: Answer) -> None:
     request = answer.request
     if request.mean_only or request.conditions:
-        with _working(answer):
+        with working(answer):
             row = summarise(answer)
         print_csv_rows(task, request, [row])
     elif request.solving:
         positions.print_csv_rows(answer.solution)
     else:
-        with _working(answer):
+        with working(answer):
             distribution, tail = answer.distribution, answer.distribution.tail
         print_csv(
             ["outcome", "probability", "probability_exact"],
@@ -140,7 +144,7 @@ def _write_files(task: Task, answer: Answer) -> None:
         with terminal.progress() as progress:
             write_graph(answer.report, request.graph, progress)
     if request.plot:
-        with _working(answer):
+        with working(answer):
             _plot(task, answer, request.plot)
 
 

@@ -13,10 +13,12 @@ from oddsmith._limits import Progress
 
 
 def answer_all(task: Task, request: Request) -> bool:
-    """Print a row for each case. Returns False if `--check` disagrees with any.
+    """Print a row for each case. Returns False if `--check` disagrees with any."""
+    return show_rows(task, request, find_rows(task, request))
 
-    Neither a refused case nor Ctrl-C loses the cases that were answered.
-    """
+
+def find_rows(task: Task, request: Request, *, until_refused: bool = False) -> dict[int, Row]:
+    """Each case's row, by its index. On Ctrl-C, the rows that are done are printed."""
     if request.scheduler is None:
         answer = _here
     else:
@@ -26,10 +28,17 @@ def answer_all(task: Task, request: Request) -> bool:
         with terminal.progress() as progress:
             for index, row in answer(task, request, progress):
                 done[index] = row
+                if row.refusal and until_refused:
+                    break
     except KeyboardInterrupt:
         _report(task, request, done)
         terminal.note(f"Stopped after {len(done):,} of {len(task.cases):,} cases.")
         raise
+    return done
+
+
+def show_rows(task: Task, request: Request, done: dict[int, Row]) -> bool:
+    """Print the rows, and then raise the first refusal among them."""
     _report(task, request, done)
     task.raise_refusals([done[index].refusal for index in sorted(done)])
     return all(row.agrees is not False for row in done.values())
@@ -41,7 +50,7 @@ def _report(task: Task, request: Request, done: dict[int, Row]) -> None:
         return
     with then_write(lambda: plot_rows(task, request, rows, request.plot) if request.plot else None):
         if request.format == "json":
-            print_json([row.data for row in rows])
+            print_json([{**task.verdict, **(row.data or {})} for row in rows])
         elif request.format == "csv":
             print_csv_rows(task, request, rows)
         else:

@@ -1,34 +1,46 @@
 """What a command is asked to work on: a game, found by name, and its checked parameters."""
 
-import inspect
 import re
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 from oddsmith._cli import terminal
 from oddsmith._cli.values import Setting, combinations, parse_settings
 from oddsmith._errors import GameError, OddsmithError
-from oddsmith._rules.builtin import builtin_of
 from oddsmith._rules.chance import Game, Strategy
 from oddsmith._rules.signature import Call, bind, near_match
+from oddsmith._scripts.reading import Reading, Word, line_number
 
 _FUNCTION = re.compile(r"(.+):([^\W\d][\w.]*)")
 
 
 @dataclass(frozen=True)
+class Case:
+    """A game with one value for each parameter."""
+
+    call: Call
+    params: Mapping[str, object]
+    """As given. One pass of a loop has them built in, and not in its call."""
+    filled: Mapping[str, object]
+    """With the defaults too."""
+    reference: Game | None = None
+    """What to test answers against, if the call leaves out some of the script's pass."""
+
+
+@dataclass(frozen=True)
 class Task:
-    game: Game
     name: str
-    cases: Sequence[Call]
+    cases: Sequence[Case]
     """One for each combination of the swept values; without a sweep, just one."""
     swept: Sequence[str]
     """The names of the swept parameters."""
+    verdict: Mapping[str, str] = field(default_factory=dict)
+    """Keys for each JSON object, on which kind of answer a command with no verb has found."""
 
-    def only(self, what: str) -> Call:
+    def only(self, what: str) -> Case:
         """The one case, for a command or option (`what`) that cannot sweep."""
         if self.swept:
             raise GameError(f"{what} cannot sweep. Give {self.swept[0]} a single value.")
@@ -40,7 +52,7 @@ class Task:
         shared = [name for name in filled if name not in self.swept]
         return " ".join([self.name, *(written(name, filled[name]) for name in shared)])
 
-    def label(self, case: Call) -> str:
+    def label(self, case: Case) -> str:
         """What sets one case of a sweep apart, such as "pairs=6"."""
         return " ".join(written(name, case.params[name]) for name in self.swept)
 
@@ -53,19 +65,60 @@ class Task:
 
 
 def prepare(
-    game: str, words: Sequence[str] | None, *, once: int | None = None, result: str | None = None
+    game: str,
+    words: Sequence[str] | None,
+    *,
+    once: str | None = None,
+    result: str | None = None,
+    given: str | None = None,
+    on_result: bool = False,
 ) -> Task:
-    """Load GAME and check every case of its parameters, so that a slip costs no work."""
-    settings = parse_settings(words or ())
-    cases = combinations(settings)
-    rules, name = _load(game, once, result)
-    calls = [bind(rules, params) for params in cases]
-    if not builtin_of(rules):
-        declared = inspect.signature(rules).parameters
-        for setting in settings:
-            if setting.name in declared:
-                _check_kind(setting, declared[setting.name].default)
-    return Task(rules, name, calls, [setting.name for setting in settings if setting.swept])
+    """Load GAME and check every case of its parameters, so that a slip costs no work.
+
+    `on_result` says that the command has a question of its own about the result.
+    """
+    path, function = _split(game)
+    if function is None and not path.suffix and path.name == game and (rules := _built_in(game)):
+        if once is not None or result is not None or given is not None:
+            hint = f" For its parameter of that name, write result={result}." if result else ""
+            raise GameError(f"--once, --result and --given are for scripts, not for {game}.{hint}")
+        settings = parse_settings(words or ())
+        calls = [bind(rules, params) for params in combinations(settings)]
+        cases = [Case(call, call.params, call.filled) for call in calls]
+        return Task(game, cases, [setting.name for setting in settings if setting.swept])
+    line = None if once is None else line_number(path, once)
+    asked = Reading(function, line, result, given)
+    return _of_script(path, asked, parse_settings(words or (), Word), on_result)
+
+
+def _of_script(path: Path, asked: Reading, settings: list[Setting], on_result: bool) -> Task:
+    from oddsmith._scripts.choosing import Chooser
+    from oddsmith._scripts.loading import Loader
+    from oddsmith._scripts.once.locating import NoLoop
+
+    loader, first = Loader(path), combinations(settings)[0]
+    chooser = Chooser(loader, first)
+    reading = chooser.complete(asked, on_result=on_result)
+    own = [Setting(name, it, len(it) > 1, ()) for name, it in reading.settings.items()]
+    settings = [*(setting for setting in own if setting.name not in first), *settings]
+    try:
+        loaded = loader.load(reading, combinations(settings))
+    except NoLoop as error:
+        raise GameError(f"{error}{chooser.advice()}") from None
+    if asked.function is None and asked.line is None:
+        for sentence in chooser.account(reading):
+            terminal.note(sentence)
+    for sentence in dict.fromkeys(note for each in loaded for note in each.notes):
+        terminal.note(sentence)
+    cases = []
+    for each in loaded:
+        call = bind(each.game, each.arguments)
+        filled = call.filled if reading.line is None else {**each.defaults, **each.params}
+        cases.append(Case(call, each.params, filled, each.reference))
+    for setting in settings:
+        values = [case.params[setting.name] for case in cases]
+        _check_kind(setting, values, loaded[0].defaults.get(setting.name))
+    return Task(loaded[0].name, cases, [setting.name for setting in settings if setting.swept])
 
 
 def load_strategy(spec: str | None) -> Strategy | None:
@@ -75,24 +128,23 @@ def load_strategy(spec: str | None) -> Strategy | None:
     path, function = _split(spec)
     if function is None:
         raise GameError(f"--strategy takes file.py:function, not {spec}. Add the function's name.")
-    from oddsmith._scripts import load_function
+    from oddsmith._scripts.loading import load_function
 
-    strategy: Strategy = load_function(path, function)
-    return strategy
+    return load_function(path, function)
 
 
-def written(name: str, value: Any) -> str:
+def written(name: str, value: object) -> str:
     """A parameter as it could be typed, shortened if it is long."""
     return f"{name}={shown(value)}"
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     """A parameter's value as it could be typed, shortened if it is long."""
     text = _typed(value)
     return text if len(text) <= 40 else f"{text[:37]}..."
 
 
-def _typed(value: Any) -> str:
+def _typed(value: object) -> str:
     if isinstance(value, Fraction) or (isinstance(value, str) and value.isidentifier()):
         return str(value)
     if type(value) is list:
@@ -100,30 +152,19 @@ def _typed(value: Any) -> str:
     return str(getattr(value, "__name__", None) or repr(value))
 
 
-def _load(spec: str, once: int | None, result: str | None) -> tuple[Game, str]:
-    path, function = _split(spec)
-    if function is None and not path.suffix and path.name == spec:
-        from oddsmith.games._catalog import GAMES
+def _built_in(name: str) -> Game | None:
+    """The built-in game of this name, or None for a file."""
+    from oddsmith.games._catalog import GAMES
 
-        if spec in GAMES:
-            if once is not None or result is not None:
-                hint = f" For its parameter of that name, write result={result}." if result else ""
-                raise GameError(f"--once and --result are for scripts, not for {spec}.{hint}")
-            return GAMES[spec], spec
-        if not path.is_file():
-            nearby = [file.name for file in Path().glob("*.py")]
-            typed = f"{spec}.py" if f"{spec}.py" in nearby else spec
-            raise GameError(
-                f"There is no game called {spec}.{near_match(typed, [*GAMES, *nearby])}\n"
-                f"The built-in games are {', '.join(GAMES)}. For your own, give file.py or "
-                "file.py:function."
-            )
-    from oddsmith._scripts import load
-
-    loaded = load(path, function, once=once, result=result)
-    for sentence in loaded.skipped:
-        terminal.note(sentence)
-    return loaded.game, loaded.name
+    if name not in GAMES and not Path(name).is_file():
+        nearby = [file.name for file in Path().glob("*.py")]
+        typed = f"{name}.py" if f"{name}.py" in nearby else name
+        raise GameError(
+            f"There is no game called {name}.{near_match(typed, [*GAMES, *nearby])}\n"
+            f"The built-in games are {', '.join(GAMES)}. For your own, give file.py or "
+            "file.py:function."
+        )
+    return GAMES.get(name)
 
 
 def _split(spec: str) -> tuple[Path, str | None]:
@@ -131,16 +172,17 @@ def _split(spec: str) -> tuple[Path, str | None]:
     return (Path(named[1]), named[2]) if named else (Path(spec), None)
 
 
-def _check_kind(setting: Setting, default: object) -> None:
+def _check_kind(setting: Setting, values: Sequence[object], default: object) -> None:
     """Catch a slip such as pooled=no, which the rules would take for true without complaint."""
-    if isinstance(default, str) and (numbers := [x for x in setting.values if type(x) is int]):
+    if isinstance(default, str) and (numbers := [x for x in values if type(x) is int]):
         warnings.warn(
             f"{setting.name} is text by default, but is given the number {numbers[0]}. "
             f"If text is meant, write {setting.name}=\"'{numbers[0]}'\".",
             stacklevel=1,
         )
-    if setting.bare and isinstance(default, int | float | Fraction):
-        name, word = setting.name, setting.bare[0]
+    texts = [word for word in setting.bare if word in (x for x in values if type(x) is str)]
+    if texts and isinstance(default, int | float | Fraction):
+        name, word = setting.name, texts[0]
         kind = "true or false" if isinstance(default, bool) else "a number"
         raise GameError(
             f"{name} is {default} by default, so it should be {kind}, not the text {word!r}. "

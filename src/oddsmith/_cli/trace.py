@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -32,6 +32,7 @@ def trace(
     params: options.ParamsArgument = None,
     once: options.Once = None,
     result: options.Result = None,
+    given: options.Given = None,
     seed: options.Seed = None,
     draws: Draws = None,
     strategy: options.StrategyOption = None,
@@ -50,15 +51,15 @@ def trace(
     script = None if draws is None else _script(draws)
     if script is None and seed is None:
         seed = secrets.randbelow(10**6)
-    task = prepare(game, params, once=once, result=result)
-    call = task.only("trace")
+    task = prepare(game, params, once=once, result=result, given=given, on_result=True)
+    call = task.only("trace").call
     play = play_once(call, seed=seed or 0, script=script, strategy=load_strategy(strategy))
     if isinstance(play.error, Undecided):
         from oddsmith._exact import solve
 
         terminal.note("No --strategy was given, so the decisions are those of best play.")
         with terminal.progress() as progress:
-            aim: Any = goal and goal.value
+            aim = goal.aim if goal else None
             best = solve(call.game, call.params, goal=aim, exact=not floats, progress=progress)
         play = play_once(call, seed=seed or 0, script=script, strategy=best.strategy)
 
@@ -95,7 +96,7 @@ def _result(play: "Play") -> str:
     return "none, as given() discards this play" if play.discarded else printed(play.result)
 
 
-def _joined(values: Sequence[Any]) -> str:
+def _joined(values: Sequence[object]) -> str:
     from oddsmith._trace.values import printed
 
     return ",".join(map(printed, values))

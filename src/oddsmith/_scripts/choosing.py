@@ -1,143 +1,149 @@
-"""Which of a script's steps a game needs, and what to say about the others."""
+"""Settling what a command line leaves unsaid about a script, or listing what it could say."""
 
 import ast
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 
-from oddsmith._errors import GameError
+from oddsmith._errors import GameError, LimitError, OddsmithError
+from oddsmith._rules.signature import bind
 from oddsmith._scripts import syntax
-from oddsmith._scripts.effects.heap import (
-    ASKS,
-    BARRED,
-    DRAWS,
-    ITEMS,
-    ORDER,
-    PRINTS,
-    Deed,
-    Effects,
-    Kind,
-    Place,
-    Thing,
-)
-from oddsmith._scripts.effects.walk import Step, Walk
+from oddsmith._scripts.loading import Loader
+from oddsmith._scripts.reading import Params, Reading
+from oddsmith._scripts.survey.readings import Question, Survey
+from oddsmith._simulate.samplers import RulesSampler
 
-_REMEDIES = {
-    DRAWS: "Its value would be one random outcome. Draw it inside the game, or give it a fixed "
-    "value after that line.",
-    ASKS: "Make it a parameter of the game, or give it a value in the file.",
-}
-_REMEDY = "Set it up in a statement of its own, or have the game do without it."
+_MOST_TRIED = 12
+_PLAYS, _SECONDS = 16, 0.2
+"""How many plays a reading is tried on, and how long each may take before it counts as working."""
 
 
-@dataclass
-class Choice:
-    """The steps to run, in order, each with the variables that it is run for."""
+class Chooser:
+    """Reads a script for a command that gives `params`, with one value for each."""
 
-    steps: dict[Step, set[Place]] = field(default_factory=dict)
-    supplied: dict[Step, set[Place]] = field(default_factory=dict)
-    """Steps that are not run because the caller supplies their variables."""
+    def __init__(self, loader: Loader, params: Params) -> None:
+        self._loader, self._params, self._path = loader, params, loader.path
 
+    @cached_property
+    def _survey(self) -> Survey:
+        return Survey(self._loader.script())
 
-def variables_read(effects: Effects) -> set[Place]:
-    return {place for place in effects.reads if place[0].kind is Kind.SCOPE}
+    def complete(self, asked: Reading, *, on_result: bool = False) -> Reading:
+        """The reading that is meant. `on_result` says that the command has its own question."""
+        if asked.line is None and asked.result is not None:
+            raise GameError(f"--result goes with --once LINE.{self.advice()}")
+        if asked.line is not None:
+            return asked if asked.result else self._with_result(asked)
+        if asked.function is not None:
+            return asked
+        found = self._evident(asked.given, on_result)
+        if found is None:
+            raise GameError(f"Say which part of {self._path} is one play.{self.advice()}")
+        given = " and ".join(
+            f"({it})" if found.given else it for it in (found.given, asked.given) if it
+        )
+        return replace(found, given=given or None) if asked.given else found
 
+    def account(self, reading: Reading) -> Iterator[str]:
+        """How a file that was named alone has been read."""
+        if reading.function and not self._survey.trials:
+            return
+        if reading.estimate:
+            yield reading.estimate
+        if reading.function or not (reading.calls or reading.column):
+            yield f"Read as: {reading.command(self._path)}"
+        elif reading.result:
+            yield f"The result is {reading.result}."
 
-def variables_changed(walk: Walk, effects: Effects, scopes: Sequence[Thing]) -> set[Place]:
-    return walk.variables(effects.writes | effects.doubtful, scopes)
+    def _with_result(self, asked: Reading) -> Reading:
+        questions, _ = self._survey.questions(asked.line)
+        nodes = ast.walk(self._loader.script().main.tree)
+        if not any(isinstance(it, ast.For | ast.While) and it.lineno == asked.line for it in nodes):
+            return asked
+        guess = questions[0].by_loop.result if questions else "EXPR"
+        raise GameError(f'--once needs the result of a pass too. Add --result "{guess}".')
 
+    def _evident(self, given: str | None, on_result: bool) -> Reading | None:
+        survey = self._survey
+        questions, estimated = survey.questions()
+        games, (play, alike) = survey.games(), survey.sole_play()
+        if len(games) == 1 and not (survey.runs_trials or any(it.many for it in survey.trials)):
+            return Reading(games[0])
+        if play and self._fits(play, given):
+            # Its distribution answers all that the script asks of its results.
+            covers = alike and (len(questions) != 1 or not estimated)
+            if (on_result or covers or self._params) and self._works(play, alone=True):
+                return play
+        if not estimated:
+            tried = questions[:_MOST_TRIED]
+            questions = [it for it in tried if self._works(self._alone(it, given))]
+        if len(questions) == 1 and not questions[0].doubtful:
+            return self._alone(questions[0], given)
+        by_rng = len(games) == 1 and syntax.takes_rng(survey.outline.functions[games[0]])
+        return Reading(games[0]) if by_rng else None
 
-def choose(
-    walk: Walk,
-    steps: Sequence[Step],
-    scopes: Sequence[Thing],
-    needed: set[Place],
-    *,
-    reshuffled: Collection[Place] = (),
-    supplies: Callable[[Step, set[Place]], bool] = lambda step, variables: False,
-) -> Choice:
-    """Work back from the variables `needed` to every step that may have a hand in them.
+    def _alone(self, question: Question, given: str | None) -> Reading:
+        """The reading for a script's only question, which takes the script's own arguments."""
+        function, loop = question.by_function, question.by_loop
+        if function and self._fits(function, given) and self._works(function, alone=True):
+            return function
+        return replace(loop, settings={name: it for name, it in loop.settings.items() if it[1:]})
 
-    The order of a `reshuffled` list does not matter, so earlier shuffles of it can be skipped.
-    """
-    needed, loose, choice = set(needed), set(reshuffled), Choice()
-    for step in reversed(steps):
-        effects = step.effects
-        written = effects.writes | effects.doubtful
-        reordered = {place for place in written if place[1] == ORDER}
-        touched = walk.variables(written - reordered, scopes) & needed
-        touched |= walk.variables(reordered, scopes) & (needed - loose)
-        if touched and supplies(step, touched):
-            choice.supplied[step] = touched
-            needed -= touched
-        elif touched or (effects.configures and not effects.deed(*BARRED)):
-            if deed := effects.deed(*BARRED):
-                raise refusal(step, touched, deed)
-            choice.steps[step] = touched
-            needed = (needed - effects.settled) | variables_read(effects)
-            loose -= variables_read(effects)
-    choice.steps = dict(reversed(choice.steps.items()))
-    return choice
+    def _fits(self, reading: Reading, given: str | None) -> bool:
+        """Whether a function has all that the command line mentions."""
+        function = self._survey.outline.functions[reading.function or ""]
+        known = {"result", *syntax.parameters(function.args)}
+        names = syntax.mentioned(syntax.expression(given or "0", "--given", function))
+        return self._params.keys() <= known and not (names - known) & self._survey.outline.assigned
 
+    def _works(self, reading: Reading, *, alone: bool = False) -> bool:
+        """Whether a reading loads and plays. With `alone`, a function must need no loop."""
+        params = {name: values[0] for name, values in reading.settings.items() if values}
+        try:
+            (loaded,) = self._loader.load(reading, [params | dict(self._params)])
+            with warnings.catch_warnings(action="ignore"), suppress(LimitError):
+                RulesSampler(bind(loaded.game, loaded.arguments), None, 0, _SECONDS)(0, _PLAYS)
+        except OddsmithError as error:
+            return "decide" in str(error)
+        constant = any("does not depend on any random draw" in note for note in loaded.notes)
+        return not constant and not (alone and loaded.shares_state)
 
-def refusal(step: Step, variables: Collection[Place], deed: Deed) -> GameError:
-    """The error for a game that needs what a step would make, when that step cannot be run."""
-    first, last = step.node.lineno, step.node.end_lineno or step.node.lineno
-    here = deed.filename == step.filename and first <= deed.line <= last
-    where = "" if here or not deed.line else f" (at {deed.filename}, line {deed.line})"
-    return GameError(
-        f"The game needs {named(variables)}, which {step.filename} sets or changes at "
-        f"{syntax.lines([step.node])}. Loading skips that statement because it {deed.what}{where}."
-        f"\n{_REMEDIES.get(deed.what, _REMEDY)}"
-    )
-
-
-def named(variables: Collection[Place]) -> str:
-    names = sorted({name.removeprefix("_default_") for _, name in variables} - {ITEMS})
-    return syntax.listed(names[:5] or ["the variables"])
-
-
-def skipped(steps: Sequence[Step], run: Collection[Step]) -> Iterator[str]:
-    """A sentence for each file, on the skipped steps that would have done more than define."""
-    files: dict[str, dict[str, list[ast.stmt]]] = defaultdict(lambda: defaultdict(list))
-    for step in steps:
-        deed = step.effects.deed(*BARRED, PRINTS)
-        if step not in run and (deed or _acts(step.node)):
-            files[step.filename][deed.what if deed else "not needed"].append(step.node)
-    for filename, reasons in files.items():
-        parts = (f"{syntax.lines(nodes)} ({reason})" for reason, nodes in reasons.items())
-        yield f"Skipped in {filename}: {', '.join(parts)}."
-
-
-def _acts(node: ast.stmt) -> bool:
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Assign):
-        return False
-    return any(isinstance(part, ast.Call | ast.For | ast.While) for part in ast.walk(node))
-
-
-def late_changes(steps: Sequence[Step], choice: Choice) -> Iterator[str]:
-    """Warnings for a script that plays the game, changes a setting and may play it again."""
-    seen: set[Place] = set()
-    for step in steps:
-        if changed := choice.steps.get(step, set()) & seen:
-            yield (
-                f"{step.filename} changes {named(changed)} at {syntax.lines([step.node])}, after "
-                "its first trials. The game uses the last value."
+    def advice(self) -> str:
+        """Lines to follow an error: commands that have been tried, or else what to do."""
+        if found := list(dict.fromkeys(it.command(self._path) for it in self._working())):
+            return "\nThese have been tried, and work:" + "".join(
+                f"\n  oddsmith {it}" for it in found
             )
-        if step.effects.plays:
-            seen |= variables_read(step.effects)
+        survey = self._survey
+        for question in survey.questions()[0][:1]:
+            try:
+                self._loader.load(self._alone(question, None), [self._params])
+            except OddsmithError as error:
+                return f"\n{error}"
+        if games := survey.games():
+            return "\nName a function, and give its parameters as name=value:" + "".join(
+                f"\n  oddsmith {Reading(name).command(self._path)}" for name in games[:_MOST_TRIED]
+            )
+        calls = (it for node in survey.outline.statements for it in survey.outline.draws(node))
+        if arrays := [it for it in calls if ast.unparse(it).startswith(("np.", "numpy.", "rng."))]:
+            return (
+                f"\nIt draws with NumPy at {syntax.lines(str(self._path), arrays)}. If an array "
+                "holds all the plays, write one play as a function, without that dimension:"
+                "\n  def play():\n      return np.random.randint(1, 7, size=2).sum()"
+            )
+        return "\nIt has no function or trials loop that draws. Write one play as a function."
 
-
-def check_quiet(play: Effects) -> list[str]:
-    """Refuse a play that does what must not be done thousands of times, or warn that it may."""
-    warnings = []
-    for deed in play.deeds:
-        if deed.what in BARRED and deed.what != DRAWS:
-            where = f"{deed.filename}, line {deed.line}"
-            if deed.surely:
-                raise GameError(
-                    f"The game {deed.what} at {where}, and would do so in every play. Move that "
-                    "out of the game, or take one pass of its trials loop with --once."
-                )
-            warnings.append(f"Warning: any play that reaches {where} {deed.what}.")
-    return warnings
+    def _working(self) -> list[Reading]:
+        found = []
+        for question in self._survey.questions()[0][:_MOST_TRIED]:
+            function, loop = question.by_function, question.by_loop
+            settings = {name: values for name, values in loop.settings.items() if values}
+            loop = replace(loop, settings=settings, calls=())
+            if function and self._works(function, alone=True):
+                found.append(function)
+            elif loop.column is None and self._works(loop):
+                found.append(loop)
+        games = map(Reading, self._survey.games()[:_MOST_TRIED])
+        return found or list(filter(self._works, games))

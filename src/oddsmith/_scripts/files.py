@@ -2,19 +2,15 @@
 
 import ast
 import sys
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from oddsmith._errors import GameError
-from oddsmith._rules.signature import near_match
 from oddsmith._scripts import syntax
-from oddsmith._scripts.effects.heap import Kind, Thing
-from oddsmith._scripts.effects.walk import Step, Walk
+from oddsmith._scripts.parsing import parse
 
-MAX_BYTES = 2_000_000
 MAIN = "__main__"
 
 
@@ -25,7 +21,6 @@ class File:
     module: str
     path: Path
     tree: ast.Module
-    scope: Thing
 
     @property
     def is_package(self) -> bool:
@@ -36,19 +31,43 @@ class File:
         return list(flattened(self.tree.body, main=self.module == MAIN))
 
 
+@dataclass(eq=False)
+class Step:
+    """A statement at the top level of a module."""
+
+    node: ast.stmt
+    file: File
+
+    @property
+    def filename(self) -> str:
+        return str(self.file.path)
+
+    @property
+    def lines(self) -> str:
+        return syntax.lines(self.filename, [self.node])
+
+
 class Script:
     """A file to be loaded, with the user's other modules that it imports from `folders`."""
 
     def __init__(self, path: Path, folders: Sequence[Path] = ()) -> None:
         self.path = path
         self.folders = [path.resolve().parent, *folders]
-        self.walk = Walk()
         self.files: dict[str, File] = {}
         self.main = self._add(MAIN, path)
+        self.spelt: dict[str, str] = {}
+        """What the user called each variable that has been renamed."""
 
-    @property
-    def scopes(self) -> list[Thing]:
-        return [file.scope for file in self.files.values()]
+    def variables(self) -> set[str]:
+        """The names that the script gives values to, other than by importing a library."""
+        statements = self.main.statements()
+        return syntax.bound(
+            it for it in statements if not isinstance(it, ast.Import | ast.ImportFrom)
+        )
+
+    def meanings(self, words: set[str]) -> Iterator[str]:
+        for word in sorted(words):
+            yield f"{word} means that variable of {self.path}. For the text, write \"'{word}'\"."
 
     def steps(self, statements: Sequence[ast.stmt]) -> list[Step]:
         """The script's `statements`, each preceded by those of the neighbours it first imports."""
@@ -60,16 +79,12 @@ class Script:
                 if name in self.files and name not in seen:
                     seen.add(name)
                     yield from self._steps(self.files[name], self.files[name].statements(), seen)
-            yield Step(node, file.scope)
+            yield Step(node, file)
 
     def _add(self, module: str, path: Path) -> File:
         tree = ast.Module([], []) if module != MAIN and path.is_dir() else parse(path)
-        scope = Thing(Kind.SCOPE, str(path), tree)
-        file = self.files[module] = File(module, path, tree, scope)
-        self.walk.modules[module] = scope
-        package, _, last = module.rpartition(".")
-        if package:
-            self.walk.put(self.files[package].scope, last, {scope})
+        file = self.files[module] = File(module, path, tree)
+        package = module.rpartition(".")[0]
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.level and module != MAIN:
                 relative = "." * node.level + (node.module or "")
@@ -148,39 +163,6 @@ class Script:
         if module != names[-1]:
             hoisted.append(syntax.written(f"import {module} as {held}", node))
         return syntax.written(f"{target} = {held}{rest}", node)
-
-
-def parse(path: Path) -> ast.Module:
-    """A file's syntax tree. Given bytes, Python itself sees to a BOM, CRLF and the encoding."""
-    try:
-        with path.open("rb") as file:
-            source = file.read(MAX_BYTES + 1)
-    except FileNotFoundError:
-        nearby = (other.name for other in path.parent.glob("*.py"))
-        raise GameError(f"There is no file {path}.{near_match(path.name, nearby)}") from None
-    except OSError as error:
-        raise GameError(f"Cannot read {path}: {error.strerror}. Name a Python file.") from None
-    if path.suffix == ".ipynb":
-        raise GameError(f"{path} is a notebook. Call oddsmith.odds(game) in it, or export a .py.")
-    if len(source) > MAX_BYTES:
-        raise GameError(
-            f"{path} is over the limit of {MAX_BYTES:,} bytes. Keep data in a file of its own."
-        )
-    if b"\0" in source:
-        raise GameError(f"{path} is not Python source, or it is saved as UTF-16. Save it as UTF-8.")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source, str(path))
-            compile(tree, str(path), "exec", dont_inherit=True)
-    except SyntaxError as error:
-        where = f"{path}, line {error.lineno}" if error.lineno else path
-        if "codec" in error.msg or "UTF-8" in error.msg:
-            raise GameError(f"{where} is not UTF-8 text. Save the file as UTF-8.") from None
-        text = f"\n    {error.text.strip()[:200]}" if error.text else ""
-        raise GameError(f"{where} does not parse: {error.msg.rstrip('.')}.{text}") from None
-    except (RecursionError, MemoryError):
-        raise GameError(f"{path} is nested too deeply for Python to parse.") from None
-    return tree
 
 
 def flattened(statements: Sequence[ast.stmt], *, main: bool = True) -> Iterator[ast.stmt]:

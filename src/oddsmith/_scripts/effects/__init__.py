@@ -1,6 +1,5 @@
-"""What each statement of a script may read, change and do, worked out without running it.
+"""What a statement may read and change, for the statements that cannot simply be run.
 
-Objects are named by where they are made, and each variable or field is given every object that
-it may ever hold (a points-to analysis). So a change is seen through any alias or helper function.
-Doubt counts as a read or a change: that costs a refusal at worst, never a different answer.
+This is a points-to analysis (Andersen, 1994) that starts from the script's real objects. It errs
+one way: a call that is not known to leave its arguments alone may change all that they hold.
 """

@@ -1,326 +1,423 @@
-"""Following names, attributes and calls to the functions and classes that a script defines."""
+"""Attributes, special methods and calls, of the user's code and of libraries."""
 
 import ast
-import builtins
-import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable
-from functools import cache
+from dataclasses import dataclass, field, is_dataclass, replace
 
-from oddsmith._scripts import syntax
-from oddsmith._scripts.effects.heap import (
-    CLASSES,
-    DRAWS,
+from oddsmith._scripts.effects import library
+from oddsmith._scripts.effects.heap import CALLABLE, Heap
+from oddsmith._scripts.effects.library import Role
+from oddsmith._scripts.effects.objects import (
+    CLASS,
+    CODE,
+    GENERATOR,
     ITEMS,
-    Deed,
-    Effects,
-    Heap,
+    ORDER,
+    SELF,
     Kind,
-    Thing,
-    Value,
-    reach,
+    Node,
+    Values,
+    World,
 )
-from oddsmith._scripts.effects.library import Arguments, call_library
 
-_CONTEXT = 3
-_UNSEEN = (ast.Pass(),)
-"""The one context of all that special methods do. Keeping those calls apart costs too much."""
-RETURNS = "[returns]"
-STARS = "[stars]"
+INDEX = Node(Kind.LIBRARY, "index")
+"""Stands for the trials loop's index, and whatever is computed from it."""
+
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
+_NEVER_IMPLICIT = (*_CONSTRUCTORS, "__call__", "__setitem__", "__delitem__", "__setattr__")
+IN_PLACE = [f"__i{name}__" for name in ("add", "sub", "mul", "truediv", "floordiv", "or", "and")]
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """The values passed in one call. Those in `spread` may reach any parameter."""
+
+    site: ast.AST
+    positional: tuple[Values, ...] = ()
+    keywords: dict[str, Values] = field(default_factory=dict)
+    spread: Values = field(default_factory=set)
+
+    @property
+    def every(self) -> Values:
+        return self.spread.union(*self.positional, *self.keywords.values())
 
 
 class Calls(Heap, ABC):
-    """The half of the walk that crosses from one function to another."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.disk = self.scope = Thing(Kind.SCOPE)
-        self.game: Value = set()
-        """Calls to these are the script's own trials, and what they change is not set-up."""
-        self.drawing: dict[ast.AST, Value] = {}
-        """Each call that may draw, with the script's functions that it calls directly."""
-        self.walked: dict[Hashable, Effects] = {}
-        self._locals = cache(syntax.local_names)
-        self._globals = cache(lambda node: syntax.declared(syntax.body_of(node), ast.Global))
+    def __init__(self, world: World, scope: Node) -> None:
+        super().__init__(world)
+        self.scope = scope
+        self.function: ast.AST | None = None
+        """The definition whose body is being walked."""
+        self.active: dict[ast.AST, Values] = {}
+        """What each call that is being followed has reached so far."""
 
     @abstractmethod
-    def run(self, function: syntax.Function) -> None:
-        """Walk a function's body in the present scope."""
+    def invoke(self, function: Node, given: Arguments) -> Values:
+        """Call a function of the user's."""
 
-    def module(self) -> Thing:
+    @property
+    def module(self) -> Node:
         scope = self.scope
-        while scope.parent is not None:
-            scope = scope.parent
+        while scope.owner:
+            scope = scope.owner
         return scope
 
-    def does(self, what: str, node: ast.AST) -> None:
-        self.effects.does(Deed(what, self.module().name, getattr(node, "lineno", 0)))
-        if what == DRAWS:
-            self.drawing.setdefault(node, set())
+    def make(self, site: Hashable, kind: Kind, items: Values, name: str = "") -> Node:
+        """The node for all that `site` makes in this scope."""
+        made = self.node((self.scope, site), kind, name)
+        self.put(made, ITEMS, items)
+        return made
 
-    def quoted(self) -> set[str]:
-        """The words in the strings of the present file."""
-        constants = (n for n in ast.walk(self.module().node) if isinstance(n, ast.Constant))
-        return {word for node in constants for word in re.findall(r"\w+", str(node.value))}
+    def depend(self, values: Values) -> None:
+        """Note that the course of the code may depend on these values."""
+        if INDEX in values and self.using:
+            self.effect.uses.add((INDEX, ITEMS))
 
-    def home(self, name: str, *, storing: bool = False) -> Thing:
-        """The scope that a name belongs to."""
-        scope = self.scope
-        while scope.parent is not None:
-            if isinstance(scope.node, syntax.Function):
-                if name in self._locals(scope.node):
-                    return scope
-                if name in self._globals(scope.node):
-                    break
-            elif scope.kind is Kind.CLASS:
-                if scope is self.scope and (storing or name in scope.fields):
-                    return scope
-            elif name in syntax.bound(each.target for each in scope.node.generators):
-                return scope
-            scope = scope.parent
-        return self.module()
-
-    def variable(self, name: str, *, used: bool = True) -> Value:
-        home = self.home(name)
-        found = self.load(home, name, used=used)
-        if home.parent is None:
-            if not found and hasattr(builtins, name):
-                return {self.library(name)}
-            found |= self.load(home, ITEMS)  # What exec() or globals() may have put there.
-            if name not in home.fields:
-                found |= {self.library(f"{star.name}.{name}") for star in home.fields[STARS]}
-        return self.touched(found)
-
-    def touched(self, things: Value) -> Value:
-        """Note the instances among `things`, since almost any use may call a special method."""
-        self.effects.touched |= {
-            thing for thing in things if thing.kind is not Kind.CLASS and thing.fields.get(CLASSES)
-        }
-        return things
-
-    def with_special_methods(self, effects: Effects) -> Effects:
-        """`effects`, and before them those of the special methods of all that they touch."""
-        done: Value = set()
-        with self.apart() as whole:
-            whole.touched = set(effects.touched)
-            while fresh := whole.touched - done:
-                done |= fresh
-                for method, selves in self._special_methods(fresh).items():
-                    with self.maybe(again=True):
-                        given = Arguments(method.node, [], {}, selves)
-                        returned = self._enter(method, given, unseen=True)
-                        if getattr(method.node, "name", "") == "__iter__":
-                            returned |= self.items(returned)
-                    for thing in selves:
-                        self.put(thing, ITEMS, returned)
-        whole.then(effects)
-        whole.touched = set()
-        return whole
-
-    def _special_methods(self, things: Value) -> dict[Thing, Value]:
-        """Each special method that these instances have, with those that have it."""
-        found: dict[Thing, Value] = defaultdict(set)
-        for thing in things:
-            for cls in self._classes(thing):
-                for name, methods in cls.fields.items():
-                    if name.startswith("__") and name not in (*_CONSTRUCTORS, "__call__"):
-                        for method in (it for it in methods if it.kind is Kind.FUNCTION):
-                            found[method].add(thing)
+    def attribute(self, nodes: Values, name: str, site: ast.AST, *, called: bool = False) -> Values:
+        found: Values = set()
+        receivers: dict[Node | None, Values] = {}
+        self.depend(nodes)
+        for node in nodes:
+            if node.kind is Kind.LIBRARY:
+                found.add(self.world.library(f"{node.name}.{name}"))
+                continue
+            if name in ("__dict__", "__class__"):
+                found |= self.within({node}) if name == "__dict__" else self.load(node, CLASS)
+                continue
+            kinds = self.ancestry(node) if node.kind in (Kind.INSTANCE, Kind.CLASS) else []
+            owners = [kind for kind in kinds if name in self.fields(kind)]
+            found |= self.load(node, name)
+            for member in set().union(*(self.load(owner, name) for owner in owners)):
+                unbound = node.kind is Kind.CLASS and member.kind is Kind.FUNCTION
+                if member.kind in (Kind.FUNCTION, Kind.OPAQUE) and not unbound:
+                    receivers.setdefault(member, set()).add(node)
+                else:
+                    found.add(member)
+            if node.kind in (Kind.INSTANCE, Kind.CLASS, Kind.SCOPE, Kind.FUNCTION):
+                unnamed = self.load(node, ITEMS)
+                found |= set() if called and owners else unnamed
+                if owners or name in self.fields(node) or node.kind is Kind.SCOPE:
+                    continue
+                found |= self.special({node}, site, "__getattr__")
+            elif not called and name not in ("shape", "size", "ndim", "dtype"):
+                found |= self.items({node}) | {node}
+            vague = node.kind is Kind.OPAQUE or isinstance(node.value, defaultdict | None)
+            if vague or hasattr(type(node.value), name):
+                receivers.setdefault(None, set()).add(node)
+        for function, group in receivers.items():
+            found |= self._bound(function, group, name, site)
         return found
 
-    def attribute_names(self, thing: Thing) -> set[str]:
-        owners = (thing, *self._classes(thing))
-        return {name for owner in owners for name in owner.fields if name.isidentifier()}
+    def _bound(self, member: Node | None, receivers: Values, name: str, site: ast.AST) -> Values:
+        """A class's member as its instances see it. None is a method that a library defines."""
+        if member and member.kind is Kind.OPAQUE:
+            inner = self.functions_in({member})
+            if member.name.endswith("property"):
+                getter = self.world.nodes([getattr(member.value, "fget", None)])
+                return self.call(getter or inner, Arguments(site, (receivers,)))
+            if member.name.endswith("staticmethod"):
+                return inner
+            if member.name.endswith("classmethod"):
+                receivers = {kind for node in receivers for kind in self.ancestry(node)[:1]}
+            elif member.name.endswith("_tuplegetter") or not inner:
+                return {member}
+        method = self.make((site, member), Kind.METHOD, set(), name)
+        self.put(method, SELF, receivers)
+        self.put(method, CODE, {member} if member else set())
+        return {method}
 
-    def attribute(self, things: Value, name: str, site: ast.AST, *, used: bool = True) -> Value:
-        found: Value = set()
-        for thing in things:
-            if thing.kind is Kind.LIBRARY:
-                found.add(self.library(f"{thing.name}.{name}"))
-                continue
-            own = self.load(thing, name, used=used)
-            inherited = self._in_classes(thing, name)
-            if name == "__dict__":
-                own.add(thing)
-            elif name == "__class__":
-                own |= thing.fields[CLASSES]
-            if thing.kind is Kind.CLASS:
-                own, inherited = set(), inherited | own
-            found |= own | self._bind(inherited, thing, site)
-            if thing.kind is Kind.SCOPE or own or inherited:
-                continue
-            if thing.kind not in (Kind.CONTAINER, Kind.TUPLE, Kind.ITERATOR):
-                held = self.load(thing, ITEMS, used=used)
-                found |= {it for it in held if it.kind is not Kind.LIBRARY}
-            bases = [base for base in self._classes(thing) if base.kind is not Kind.CLASS]
-            if thing.kind is not Kind.INSTANCE or bases:
-                found.add(self.part(thing, name))
-        return self.touched(found)
+    def functions_in(self, nodes: Values) -> Values:
+        return {node for node in self.within(nodes) if node.kind is Kind.FUNCTION}
 
-    def inherited(self, site: ast.AST) -> Value:
-        """What `super()` gives: here, the instance as one of its bases."""
-        frame = self.scope
-        if frame.parent is None or frame.parent.kind is not Kind.CLASS:
-            return set()
-        view = self.make(site, Kind.FOREIGN, "super()")
-        self.put(view, CLASSES, frame.parent.fields[CLASSES])
-        for name in syntax.parameters(frame.node.args)[:1]:
-            self.put(view, "[self]", frame.fields[name])
-            self.put(view, ITEMS, frame.fields[name])
-        return {view}
-
-    def _classes(self, thing: Thing) -> Value:
-        found, waiting = set(), list(thing.fields.get(CLASSES, ()))
-        while waiting:
-            if (cls := waiting.pop()) not in found:
-                found.add(cls)
-                waiting += cls.fields.get(CLASSES, ())
+    def special(
+        self, nodes: Values, site: ast.AST, *names: str, others: Values | None = None
+    ) -> Values:
+        """Call the special methods that are named, or else any that an operator might call."""
+        receivers: dict[Node, Values] = {}
+        for node in [node for node in nodes if node.kind is Kind.INSTANCE]:
+            for kind in self.ancestry(node):
+                receivers.setdefault(kind, set()).add(node)
+        found: Values = set()
+        for kind, instances in receivers.items():
+            implicit = {name for name in self.fields(kind) if name.startswith("__")}
+            for name in names or implicit.difference(_NEVER_IMPLICIT, IN_PLACE):
+                methods = {it for it in self.peek(kind, name) if it.kind is Kind.FUNCTION}
+                if methods:
+                    self.load(kind, name)
+                    with self.maybe():
+                        found |= self.call(
+                            methods, Arguments(site, (instances,), {}, others or set())
+                        )
         return found
 
-    def _in_classes(self, thing: Thing, name: str) -> Value:
-        found: Value = set()
-        for cls in self._classes(thing):
-            if cls.kind is Kind.CLASS:
-                found |= self.load(cls, name)
-        return {value for value in found if value.name != "dataclasses.field()"}
+    def each(self, nodes: Values, site: ast.AST) -> Values:
+        """The items of containers, of iterators and of the user's own iterables."""
+        self.depend(nodes)
+        own = self.special(nodes, site, "__iter__", "__getitem__", "__next__", "__missing__")
+        own |= self.special(own, site, "__next__")
+        found = self.items(nodes | own) | own
+        for node in nodes:
+            if isinstance(node.value, defaultdict):
+                makers = self.world.nodes([node.value.default_factory])
+                if makers := {it for it in makers if it.kind is not Kind.LIBRARY}:
+                    found |= self.call(makers, Arguments(site))
+                    self.effect.doubts.add(((node, ITEMS), self.function))
+            if node.kind is Kind.OPAQUE and hasattr(node.value, "__next__"):
+                held = self.within({node})  # A generator or a `map` goes on calling its function.
+                found |= self.items(self._call_back(held, held, site))
+        return found
 
-    def _bind(self, found: Value, owner: Thing, site: ast.AST) -> Value:
-        bound = {thing for thing in found if thing.kind is not Kind.FUNCTION}
-        selves = owner.fields.get("[self]") or {owner}
-        for function in found - bound:
-            marks = " ".join(map(ast.unparse, getattr(function.node, "decorator_list", ())))
-            if "staticmethod" in marks or (owner.kind is Kind.CLASS and "classmethod" not in marks):
-                bound.add(function)
-            elif "property" in marks or ".setter" in marks:
-                with self.maybe():
-                    bound |= self._enter(function, Arguments(site, [selves], {}, set()))
-            else:
-                method = self.named((function, owner), Kind.METHOD, parent=function)
-                classes = {owner} if owner.kind is Kind.CLASS else owner.fields[CLASSES]
-                self.put(method, "[self]", classes if "classmethod" in marks else selves)
-                bound.add(method)
-        return bound
+    def examine(self, nodes: Values, site: ast.AST) -> Values:
+        """Read all that `==`, `repr` or arithmetic could, and give what their methods return."""
+        seen: Values = set()
+        results: Values = set()
+        while nodes := nodes - seen:
+            self.depend(nodes)
+            seen |= nodes
+            data = {node for node in nodes if node.kind not in (*CALLABLE, Kind.SCOPE)}
+            results |= self.special(data, site, others=seen)
+            nodes = self.items(data) | self.within(set(filter(self._is_record, data)))
+        return results
 
-    def call(self, functions: Value, given: Arguments) -> Value:
-        """Call whichever of `functions` is meant."""
-        returned: Value = set()
-        outcomes = []
-        for function in list(functions):
-            with self.apart() as effects:
-                returned |= self._call(function, given)
-            outcomes.append(effects)
-            if effects.deed(DRAWS):
-                self.drawing.setdefault(given.node, set()).add(function)
-        for effects in outcomes:
-            self.effects.then(effects, surely=len(outcomes) == 1)
-        return self.touched(returned)
+    def _is_record(self, node: Node) -> bool:
+        """Whether generated methods, as of a dataclass, may read all of an instance."""
+        kinds = self.ancestry(node) if node.kind is Kind.INSTANCE else []
+        return any(kind.value is None or is_dataclass(kind.value) for kind in kinds)
 
-    def _call(self, function: Thing, given: Arguments) -> Value:
-        match function.kind:
+    def call(self, callees: Values, given: Arguments) -> Values:
+        found: Values = set()
+        outermost = given.site not in self.active
+        called = self.active.setdefault(given.site, set())
+        for callee in callees:
+            # The user's functions deal with their own recursion.
+            if callee.kind is Kind.FUNCTION or callee not in called:
+                called.add(callee)
+                with self.maybe() as settled:
+                    found |= self._call(callee, given)
+                self.settled |= settled if len(callees) == 1 else set()
+        if outermost:
+            del self.active[given.site]
+        return found
+
+    def _call(self, callee: Node, given: Arguments) -> Values:
+        match callee.kind:
             case Kind.FUNCTION:
-                returned = self._enter(function, given)
-                for registered in list(function.fields.get(ITEMS, ())):  # By singledispatch.
-                    if registered.kind is Kind.FUNCTION:
-                        with self.maybe():
-                            returned |= self._enter(registered, given)
-                return returned
-            case Kind.METHOD if function.parent:
-                positional = [function.fields["[self]"], *given.positional]
-                given = Arguments(given.node, positional, given.keywords, given.spread)
-                return self._enter(function.parent, given)
+                return self.invoke(callee, given)
+            case Kind.METHOD:
+                receivers = self.load(callee, SELF)
+                if code := {it for it in self.load(callee, CODE) if it.kind is not Kind.LIBRARY}:
+                    return self.call(
+                        code, replace(given, positional=(receivers, *given.positional))
+                    )
+                return self.library_method(receivers, callee.name, given)
             case Kind.CLASS:
-                return {self._construct(function, given)}
-            case Kind.FOREIGN if function.name == "functools.partial()":
-                held = self.load(function, ITEMS) - {function}
-                return self.call(held, Arguments(given.node, [], {}, held | given.all()))
+                return self._construct(callee, given)
             case Kind.INSTANCE:
-                methods = self._bind(self._in_classes(function, "__call__"), function, given.node)
-                return self.call(methods, given)
-            case Kind.LIBRARY | Kind.FOREIGN | Kind.PART:
-                return call_library(self, function, given)
+                return self.special({callee}, given.site, "__call__", others=given.every)
+            case Kind.LIBRARY:
+                return self._library(callee.name, None, given)
+            case Kind.OPAQUE:
+                held = self.within({callee}) - {callee}
+                if "lru_cache" in callee.name or callee.name.endswith("cache"):
+                    return self.call(self.functions_in(held), given) | held
+                if inner := {node for node in held if node.kind in CALLABLE}:
+                    return self.call(inner, Arguments(given.site, spread=given.every | held))
+                return self._library(f"{callee.name}.call", {callee}, given)
         return set()
 
-    def _construct(self, cls: Thing, given: Arguments) -> Thing:
-        instance = self.make(cls if self.context == _UNSEEN else (given.node, cls), Kind.INSTANCE)
-        self.put(instance, CLASSES, {cls})
-        if not self._in_classes(instance, "__init__"):
-            # A dataclass or a named tuple, whose fields are the annotated names.
-            annotated = [line.target for line in cls.node.body if isinstance(line, ast.AnnAssign)]
-            names = [] if cls.fields[CLASSES] else list(map(ast.unparse, annotated))
-            for name, value in [*zip(names, given.positional), *given.keywords.items()]:
-                self.put(instance, name, value)
-            self.put(instance, ITEMS, given.spread.union(*given.positional[len(names) :]))
-            for owner in self._classes(instance):
-                for name, values in list(owner.fields.items()):
-                    for default in [it for it in values if it.name == "dataclasses.field()"]:
-                        made = self.hand_over(default.fields[ITEMS], default.node or given.node)
-                        fresh = self.holding((given.node, default), Kind.CONTAINER, set())
-                        self.put(instance, name, made | {fresh})
-        for name in _CONSTRUCTORS:
-            self.call(self._bind(self._in_classes(instance, name), instance, given.node), given)
-        return instance
-
-    def hand_over(self, things: Value, site: ast.AST) -> Value:
-        """Give `things` to a library, which may read all of them and call any function given."""
-        data: Value = set()
-        for thing in reach(things, lambda place: place[0].kind is not Kind.FUNCTION):
-            if thing.kind not in (Kind.FUNCTION, Kind.METHOD, Kind.FRAME, Kind.CLASS):
-                data |= self.touched({thing})
-                self.items([thing] if thing in things else [])
-                for name in [*thing.fields, ITEMS]:
-                    self.load(thing, name)
-        self.items(thing for thing in things if thing.kind is Kind.SCOPE)
-        callbacks = {
-            thing
-            for thing in things
-            if thing.kind in (Kind.FUNCTION, Kind.METHOD) or thing.name == "functools.partial()"
+    def _construct(self, kind: Node, given: Arguments) -> Values:
+        made = self.make((given.site, kind), Kind.INSTANCE, set())
+        self.put(made, CLASS, {kind})
+        written = {
+            name: {it for it in self.load(owner, name) if it.kind is Kind.FUNCTION}
+            for owner in reversed(self.ancestry(kind))
+            for name in _CONSTRUCTORS
+            if name in self.fields(owner)
         }
-        for thing in things:
-            # As in map(random.choice, hands). A generator, whose name ends in (), is only data.
-            if thing.kind is Kind.LIBRARY and re.search(r"random\b.*\.[a-z]\w+$", thing.name):
-                self.does(DRAWS, site)
-        with self.maybe(again=True):
-            return self.call(callbacks, Arguments(site, [], {}, data))
+        if not written.get("__init__"):
+            names = getattr(kind.value, "__match_args__", ())
+            for name, values in (*zip(names, given.positional), *given.keywords.items()):
+                self.put(made, name, values)
+            unnamed = given.spread.union(*given.positional[len(names) :])
+            self.put(made, ITEMS, unnamed | self.items(unnamed))
+            if hasattr(kind.value, "_fields"):
+                self.put(made, ITEMS, given.every)
+            for name, spec in getattr(kind.value, "__dataclass_fields__", {}).items():
+                makers = self.world.nodes(filter(callable, [spec.default_factory]))
+                self.put(made, name, self.call(makers, Arguments(given.site)))
+            if kind.value is None:  # Its defaults may be made by functions that it holds.
+                held = self.within(set().union(*(self.load(kind, it) for it in self.fields(kind))))
+                self.put(made, ITEMS, {it for it in held if it.kind is Kind.OPAQUE})
+        for methods in written.values():
+            self.call(methods, replace(given, positional=({made}, *given.positional)))
+        return {made} | self.load(kind, ITEMS)
 
-    def _enter(self, function: Thing, given: Arguments, *, unseen: bool = False) -> Value:
-        """Call a script's function. An `unseen` call is one that no line of the script spells."""
-        outer = self.scope, self.context
-        unseen |= self.context == _UNSEEN
-        deep = len(self.context) == _CONTEXT or unseen
-        self.repeats += deep
-        self.context = _UNSEEN if unseen else (*self.context, given.node)[-_CONTEXT:]
-        frame = self.make(function, Kind.FRAME, node=function.node, parent=function.parent)
-        self._pass(frame, function, given)
-        if frame not in self.walked:
-            self.scope = frame
-            with self.apart() as self.walked[frame]:
-                self.run(function.node)
-        self.scope, self.context = outer
-        self.repeats -= deep
-        effects = self.walked[frame]
-        if function in self.game:
-            effects = self.with_special_methods(effects)
-            effects = Effects(effects.reads, effects.uses, deeds=effects.deeds, plays=True)
-        if ITEMS not in frame.fields:
-            self.effects.then(effects)
-            return set(frame.fields[RETURNS])
-        generator = self.holding(given.node, Kind.ITERATOR, frame.fields[ITEMS])
-        generator.pending = effects
-        self.effects.then(effects, surely=False)
-        return {generator}
+    def library_method(self, receivers: Values, word: str, given: Arguments) -> Values:
+        """Call a method that the user did not write. A constant has no node."""
+        if word == "__subclasses__":
+            kinds = (node.value for node in receivers if isinstance(node.value, type))
+            found = set().union(*map(self.world.nodes, map(type.__subclasses__, kinds)))
+            return {self.make(given.site, Kind.CONTAINER, found)}
+        groups: dict[str, Values] = {} if receivers else {"constant": set()}
+        for node in receivers:
+            groups.setdefault(node.name or "container", set()).add(node)
+        found = set()
+        for home, group in groups.items():
+            data = {node for node in group if node.kind is not Kind.LIBRARY}
+            with self.maybe() as settled:
+                found |= self._library(f"{home}.{word}", data or None, given)
+            self.settled |= settled if len(groups) == 1 else set()
+        return found
 
-    def _pass(self, frame: Thing, function: Thing, given: Arguments) -> None:
-        signature: ast.arguments = function.node.args
-        names = [arg.arg for arg in (*signature.posonlyargs, *signature.args)]
-        passed = dict(zip(names, given.positional)) | given.keywords
-        for name in syntax.parameters(signature):
-            value = passed.pop(name, None)
-            if value is None:
-                value = given.spread | self.load(function, f"[default {name}]")
-            self.put(frame, name, value)
-        for rest in (signature.vararg, signature.kwarg):
-            if rest:
-                extra = given.spread.union(*given.positional[len(names) :], *passed.values())
-                self.put(frame, rest.arg, {self.holding(rest, Kind.CONTAINER, extra)})
+    def _library(self, name: str, receivers: Values | None, given: Arguments) -> Values:
+        site, word = given.site, name.rpartition(".")[2]
+        if (found := self._reflective(name.removeprefix("builtins."), given)) is not None:
+            return found
+        deed = library.WRITES if word == "open" and _writes(site) else library.deed_of(name)
+        if deed and (deed != library.SEEDS or word == "seed" or getattr(site, "args", None)):
+            self.effect.deeds.setdefault(deed, (self.module.name, getattr(site, "lineno", 0)))
+            self.settled.add(deed)
+        if deed == library.SEEDS:
+            return {self.world.library(GENERATOR)}
+        self.depend(given.every)
+        if "inplace" in given.keywords or "out" in given.keywords:
+            self.change(given.keywords.get("out") or receivers or set(), ITEMS)
+        # A function such as shuffle() works on its first argument as a method does on its object.
+        subject = receivers or given.spread.union(*given.positional[:1]) or given.every
+        others = given.every if receivers else given.every - subject
+        match role := library.role_of(name, method=bool(receivers)):
+            case Role.ADDS:
+                self.change(subject, ITEMS, others)
+            case Role.SHUFFLES:
+                self.special(subject, site, "__setitem__")
+                self.overwrite(subject, ORDER)
+            case Role.CLEARS:
+                self.overwrite(subject, ITEMS)
+                self.overwrite(subject, ORDER)
+            case Role.CHANGES:
+                return self._change(word, subject, others, site)
+            case Role.MEASURES:
+                self.special(subject, site, "__len__")
+                for node in subject if word == "len" else ():
+                    self.load(node, ITEMS)
+            case _:
+                with self.recording() as effect:
+                    home = name.rpartition(".")[0] if receivers else name
+                    found = self._result(role, home, word, subject | others, others, site)
+                if role in (Role.STREAMS, Role.COMPUTES, Role.UNKNOWN) and receivers is None:
+                    self.lazy |= {it: effect for it in found if it.name == name and not it.value}
+                return found
+        return set()
+
+    def _change(self, word: str, subject: Values, others: Values, site: ast.AST) -> Values:
+        added = self.each(others, site)
+        added |= self.items(added) if library.FLATTENS.fullmatch(word) else set()
+        if word.startswith("extend"):
+            self.change(subject, ITEMS, added)
+            return set()
+        items = self.each(subject, site)
+        if not word.startswith("pop"):
+            self.examine(items | others, site)
+        self._call_back(others, items, site)
+        self.change(subject, ITEMS, added | others)
+        taken = {self.make(site, Kind.CONTAINER, items)} if word in ("popitem", "deal") else set()
+        return items | others | taken | (subject if word.startswith("__i") else set())
+
+    def _result(
+        self, role: Role, name: str, word: str, handed: Values, others: Values, site: ast.AST
+    ) -> Values:
+        from_numpy = name.startswith(("numpy", "random.Random"))
+        items = self.each({node for node in handed if node.kind is not Kind.METHOD}, site)
+        results = self._call_back(handed, items, site)
+        if role not in (Role.COPIES, Role.PICKS, Role.STREAMS) or library.LOOKS_INSIDE.match(word):
+            results |= self.examine(handed, site)
+        if library.FLATTENS.fullmatch(word):
+            items |= self.each(items, site) | others
+        numbers = {node for node in items if node.kind is not Kind.ARRAY}
+        match role:
+            case Role.READS:
+                return set()
+            case Role.COPIES if from_numpy and word not in ("sample", "choices", "deck"):
+                return {self.make(site, Kind.ARRAY, numbers, "numpy")}
+            case Role.COPIES:
+                kept = {it for it in handed if it.kind is Kind.INSTANCE and word == "copy"}
+                if word == "copy" and any(node.kind is Kind.ARRAY for node in handed):
+                    return {self.make(site, Kind.ARRAY, numbers, "numpy")}
+                made = self.make(
+                    site, Kind.CONTAINER, items | (others if word == "dict" else set())
+                )
+                return {made} | kept | (results if word in ("sum", "abs", "round") else set())
+            case Role.PICKS if from_numpy:
+                return items | {self.make(site, Kind.ARRAY, numbers, "numpy")}
+            case Role.PICKS:
+                several = isinstance(site, ast.Call) and len(site.args) > 1 and word[0] == "m"
+                return items | (handed if several else others)
+            case Role.STREAMS:
+                return {self.make(site, Kind.OPAQUE, items | results, name)}
+        held = self.within(handed)
+        if role is Role.UNKNOWN:
+            results |= self._call_back(held, held, site)
+            for node in (node for node in held if node.kind not in CALLABLE):
+                self.effect.doubts.add(((node, ITEMS), self.function))
+                self.put(node, ITEMS, handed if node.kind is Kind.OPAQUE else set())
+        data = {node for node in held | results if node.kind is not Kind.LIBRARY}
+        code = {node for node in handed if node.kind is Kind.LIBRARY}
+        return {self.make(site, Kind.OPAQUE, data | code, name)} | data
+
+    def _call_back(self, handed: Values, items: Values, site: ast.AST) -> Values:
+        """A function that is handed to a library may be called, on the data handed with it."""
+        functions = {
+            node
+            for node in handed
+            if node.kind in (*CALLABLE, Kind.INSTANCE)
+            or callable(node.value)
+            or "partial" in node.name
+        } - {self.world.library(GENERATOR), INDEX}
+        if not functions:
+            return set()
+        with self.maybe():
+            return self.call(functions, Arguments(site, spread=items - functions))
+
+    def _reflective(self, name: str, given: Arguments) -> Values | None:
+        """The few functions that look at scopes, classes or whole objects."""
+        site, first = given.site, set().union(*given.positional[:1])
+        rest = set().union(*given.positional[2:])
+        match name, site:
+            case (("globals" | "vars" | "locals"), _):
+                return self.within(first) or {self.module, self.scope}
+            case (("eval" | "exec"), _):
+                found = self.items({self.module, self.scope}) | given.every
+                if name == "exec":
+                    self.change({self.module}, ITEMS, found)
+                return self._library("unknown.text", None, Arguments(site, spread=found))
+            case "type", ast.Call(args=[_]):
+                return set().union(*(self.load(node, CLASS) for node in first))
+            case "getattr", ast.Call(args=[_, ast.Constant(str(word)), *_]):
+                return rest | self.attribute(first, word, site)
+            case "getattr", _:
+                owners = first.union(*map(self.ancestry, first))
+                names = {word for owner in owners for word in self.fields(owner)} | {"unknown"}
+                public = (word for word in names if word.isidentifier() and word[:2] != "__")
+                return rest.union(*(self.attribute(first, word, site) for word in public))
+            case (("setattr" | "delattr"), _):
+                self.change(first, ITEMS, rest)
+                self.effect.blurs |= {(node, ITEMS) for node in first}
+                return set()
+            case "copy.deepcopy", _:
+                held = self.within(first)
+                made = self.make(site, Kind.INSTANCE, {it for it in held if it.kind in CALLABLE})
+                self.put(made, ITEMS, {made})
+                self.put(made, CLASS, set().union(*(self.load(node, CLASS) for node in held)))
+                return {made}
+        return None
+
+
+def _writes(call: ast.AST) -> bool:
+    """Whether a call of `open` gives a mode for writing."""
+    if not isinstance(call, ast.Call):
+        return False
+    modes = [*call.args[:2], *(keyword.value for keyword in call.keywords if keyword.arg == "mode")]
+    texts = [str(mode.value) for mode in modes if isinstance(mode, ast.Constant)]
+    return any(set(text) <= set("rwaxbt+") and set(text) & set("wax+") for text in texts)

@@ -1,264 +1,205 @@
-"""The objects that a script may make, and the record of what a piece of it does to them."""
+"""Reading and writing places during one analysis, and the record of having done so."""
 
 import ast
+import io
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from enum import Enum, auto
-from typing import Any
+from dataclasses import dataclass, field, replace
 
-from oddsmith._errors import LimitError
+from oddsmith._scripts.effects.objects import CLASS, ITEMS, ORDER, Kind, Node, Place, Values, World
 
-MAX_WORK = 1_000_000
-"""Looks at a variable or a field, in all. A script of a few hundred lines takes thousands."""
-
-ITEMS = "[items]"
-"""The field for a container's contents, and for attributes whose names are not known."""
-ORDER = "[order]"
-"""The field that shuffling and sorting change."""
-CLASSES = "[classes]"
-"""The field for an instance's class, or a class's bases."""
-
-
-class Kind(Enum):
-    SCOPE = auto()
-    """A module, or the function that holds the trials loop. Its fields are its variables."""
-    FRAME = auto()
-    FUNCTION = auto()
-    CLASS = auto()
-    METHOD = auto()
-    INSTANCE = auto()
-    CONTAINER = auto()
-    TUPLE = auto()
-    ITERATOR = auto()
-    LIBRARY = auto()
-    """A module, function or class that the script imports. `name` is its dotted name."""
-    FOREIGN = auto()
-    """What a library returned, such as an array. `name` starts with the library's."""
-    PART = auto()
-    """The method, attribute or row called `name` of `parent`, which no script defines."""
-
-
-@dataclass(eq=False, repr=False)
-class Thing:
-    """All the objects made at one place. Numbers and strings are not things."""
-
-    kind: Kind
-    name: str = ""
-    node: Any = None
-    parent: "Thing | None" = None
-    born: object = None
-    """The step that makes it."""
-    many: bool = False
-    """Whether it may stand for several objects at once."""
-    fields: defaultdict[str, set["Thing"]] = field(default_factory=lambda: defaultdict(set))
-    pending: "Effects | None" = None
-    """What advancing an iterator does."""
-
-    @property
-    def is_array(self) -> bool:
-        """Whether it is a NumPy array or a piece of one, and so holds numbers."""
-        whole = self.parent if self.kind is Kind.PART and self.parent else self
-        return whole.kind is Kind.FOREIGN and whole.name.startswith("numpy")
-
-
-Value = set[Thing]
-Place = tuple[Thing, str]
-
-
-@dataclass(frozen=True)
-class Deed:
-    """Something that loading must not do, such as "draws random numbers"."""
-
-    what: str
-    filename: str
-    line: int
-    surely: bool = True
-
-
-DRAWS = "draws random numbers"
-WRITES = "writes a file"
-ASKS = "asks for input"
-PLOTS = "draws a picture"
-PRINTS = "prints"
-REACHES_OUT = "reaches outside the script"
-SEEDS = "seeds a generator"
-BARRED = (DRAWS, ASKS, WRITES, PLOTS, REACHES_OUT)
+CALLABLE = (Kind.FUNCTION, Kind.METHOD, Kind.CLASS, Kind.LIBRARY)
 
 
 @dataclass
-class Effects:
+class Effect:
     """What a piece of code may do."""
 
+    loads: set[Place] = field(default_factory=set)
     reads: set[Place] = field(default_factory=set)
-    """Places whose earlier contents it may need."""
+    """Those of `loads` whose earlier contents it may see."""
     uses: set[Place] = field(default_factory=set)
-    """Those of `reads` that it does more with than add to."""
-    writes: set[Place] = field(default_factory=set)
-    doubtful: set[Place] = field(default_factory=set)
-    """Written by `x += 1` only if `x` is not a number."""
+    """Those of `reads` that it does more with than add to or print."""
+    changes: set[Place] = field(default_factory=set)
     resets: set[Place] = field(default_factory=set)
-    """Those of `writes` that it may overwrite outright."""
-    settled: set[Place] = field(default_factory=set)
-    """Those of `resets` that it surely overwrites."""
-    touched: Value = field(default_factory=set)
-    """Instances whose special methods it may call, and which have yet to be allowed for."""
-    deeds: list[Deed] = field(default_factory=list)
-    configures: bool = False
-    """Whether it changes a library's settings, such as the recursion limit."""
-    plays: bool = False
-    """Whether it calls the game."""
+    """Those of `changes` that it may overwrite."""
+    blurs: set[Place] = field(default_factory=set)
+    """Those of `changes` that it may overwrite in part, or as one of several."""
+    doubts: set[tuple[Place, ast.AST | None]] = field(default_factory=set)
+    """What it hands to an unknown library, and in which function."""
+    deeds: dict[str, tuple[str, int]] = field(default_factory=dict)
+    """Its dealings with the outside, each with a file and a line."""
+    functions: set[ast.AST] = field(default_factory=set)
+    settled: set[Place | str] = field(default_factory=set)
+    """The overwritings and deeds that are certain, if it runs to its end."""
 
-    def then(self, later: "Effects", *, surely: bool = True) -> None:
-        """Add what follows this code, or what only may follow it."""
-        self.reads |= later.reads - self.settled
-        self.uses |= later.uses - self.settled
-        self.writes |= later.writes
-        self.doubtful |= later.doubtful
-        self.resets |= later.resets
-        self.touched |= later.touched
-        self.configures |= later.configures
-        self.plays |= later.plays
-        if surely:
-            self.settled |= later.settled
-        for deed in later.deeds:
-            self.does(deed if surely else Deed(deed.what, deed.filename, deed.line, False))
+    def include(self, other: "Effect", settled: Iterable[Place | str] = ()) -> None:
+        """Add what other code does, after the places `settled` have been overwritten."""
+        self.loads |= other.loads
+        self.reads |= other.reads.difference(settled)
+        self.uses |= other.uses.difference(settled)
+        self.changes |= other.changes
+        self.resets |= other.resets
+        self.blurs |= other.blurs
+        self.doubts |= other.doubts
+        self.functions |= other.functions
+        self.deeds = other.deeds | self.deeds
 
-    def does(self, deed: Deed) -> None:
-        if not any(d.what == deed.what and d.surely >= deed.surely for d in self.deeds):
-            self.deeds.append(deed)
+    def without(self, nodes: Values) -> "Effect":
+        kept = replace(self, doubts={it for it in self.doubts if it[0][0] not in nodes})
+        for name in ("loads", "reads", "uses", "changes", "resets", "blurs", "settled"):
+            setattr(kept, name, {it for it in getattr(self, name) if it[0] not in nodes})
+        return kept
 
-    def deed(self, *kinds: str) -> Deed | None:
-        """The first deed of the first of these kinds that there is."""
-        return next((deed for what in kinds for deed in self.deeds if deed.what == what), None)
+    @property
+    def possible_changes(self) -> set[Place]:
+        return self.changes | {place for place, _ in self.doubts}
 
 
 class Heap:
-    """The things found so far, and the effects of the code that is being walked."""
+    """What the code under analysis may store, over what the world held before.
 
-    def __init__(self) -> None:
-        self.effects = Effects()
+    Stores only add, so repeating an analysis until `growth` stands still reaches a fixed point.
+    """
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.effect = Effect()
+        """Every access is recorded here."""
+        self.settled: set[Place | str] = set()
+        """What the function being walked has surely overwritten or done by now."""
+        self.using = True
         self.growth = 0
-        """Rises whenever a field is found to hold one more thing."""
-        self.step: object = None
-        self.context: tuple[ast.AST, ...] = ()
-        """The innermost calls under way, which keep apart what one function makes for each."""
-        self.repeats = 0
-        self._work = 0
-        self._things: dict[Hashable, Thing] = {}
+        self.lazy: dict[Node, Effect] = {}
+        """What advancing an iterator does."""
+        self.stored: dict[Node, dict[str, Values]] = defaultdict(dict)
+        self._before: dict[Place, Values] = {}
+        self._made: dict[Hashable, Node] = {}
 
-    def named(self, key: Hashable, kind: Kind, name: str = "", **details: Any) -> Thing:
-        """The one thing for `key`."""
-        if key not in self._things:
-            self._things[key] = Thing(kind, name, **details)
-        return self._things[key]
+    def node(self, key: Hashable, kind: Kind, name: str = "") -> Node:
+        return self._made.setdefault((key, kind, name), Node(kind, name))
 
-    def make(self, site: Hashable, kind: Kind, name: str = "", **details: Any) -> Thing:
-        """The thing that `site` makes in the present step and context."""
-        key = (site, kind, name, self.step, self.context, details.get("parent"))
-        thing = self.named(key, kind, name, born=self.step, **details)
-        thing.many |= self.repeats > 0
-        return thing
-
-    def holding(self, site: Hashable, kind: Kind, items: Value, name: str = "") -> Thing:
-        thing = self.make(site, kind, name)
-        self.put(thing, ITEMS, items)
-        return thing
-
-    def library(self, name: str) -> Thing:
-        # `x = x.parent` in a loop would otherwise make longer names for ever.
-        return self.named(name := ".".join(name.split(".")[:6])[:100], Kind.LIBRARY, name)
-
-    def part(self, whole: Thing, name: str) -> Thing:
-        parent = whole.parent if whole.kind is Kind.PART and whole.parent else whole
-        part = self.named((parent, name), Kind.PART, name, parent=parent, born=whole.born)
-        part.many = True
-        self.put(parent, f".{name}", {part})
-        return part
-
-    def put(self, thing: Thing, name: str, value: Value) -> None:
-        if not value <= thing.fields[name]:
-            thing.fields[name] |= value
+    def put(self, node: Node, name: str, values: Values) -> None:
+        fields = self.stored[node]
+        if name not in fields or not values <= fields[name]:
+            fields[name] = values.union(fields.get(name, ()))
             self.growth += 1
 
-    def load(self, thing: Thing, name: str, *, used: bool = True) -> Value:
-        self._work += 1
-        if self._work > MAX_WORK:
-            raise LimitError(
-                f"Working out what this script's game needs passed the limit of {MAX_WORK:,} "
-                "steps. Put the game in a file of its own, or call Oddsmith from Python."
-            )
-        if (thing, name) not in self.effects.settled:
-            self.effects.reads.add((thing, name))
-            if used:
-                self.effects.uses.add((thing, name))
-        return set(thing.fields.get(name, ()))
+    def peek(self, node: Node, name: str) -> Values:
+        if (node, name) not in self._before:
+            self._before[node, name] = self.world.contents(node, name)
+        earlier = () if (node, name) in self.settled else self._before[node, name]
+        return self.stored[node].get(name, set()).union(earlier)
 
-    def change(self, things: Iterable[Thing], name: str, value: Value | None = None) -> None:
-        for thing in list(things):
-            self.effects.writes.add((thing, name))
-            if thing.kind is Kind.LIBRARY and not thing.name.startswith("matplotlib"):
-                self.effects.configures = True
-            self.put(thing, name, value or set())
+    def fields(self, node: Node) -> set[str]:
+        return self.world.fields(node).union(self.stored[node])
 
-    def overwrite(self, things: Value, name: str, value: Value | None = None) -> None:
-        self.change(things, name, value)
-        self.effects.resets |= {(thing, name) for thing in things}
-        # Older things may linger in a variable's set, so only a lone one is surely the target.
-        for thing in things if len(things) == 1 else ():
-            if not thing.many or thing.kind is Kind.FRAME:
-                self.effects.settled.add((thing, name))
+    def load(self, node: Node, name: str) -> Values:
+        if node.kind is Kind.LIBRARY:
+            return set()
+        self.effect.loads.add(place := (node, name))
+        if place not in self.settled:
+            self.effect.reads.add(place)
+            if self.using:
+                self.effect.uses.add(place)
+        return self.peek(node, name)
 
-    def items(self, things: Iterable[Thing], *, used: bool = True) -> Value:
-        """What indexing or iterating may give."""
-        found: Value = set()
-        for thing in list(things):
-            found |= self.load(thing, ITEMS, used=used) | self.load(thing, ORDER, used=used)
-            if thing.kind is Kind.SCOPE:
-                for name in list(thing.fields):
-                    found |= self.load(thing, name)
-            elif thing.kind is Kind.ITERATOR:
-                self.change([thing], ITEMS)
-                self.effects.then(thing.pending or Effects(), surely=False)
-            elif thing.kind in (Kind.FOREIGN, Kind.PART):
-                found.add(self.part(thing, ITEMS))
-            elif thing.kind is Kind.CLASS:
-                found.add(self.part(thing, ITEMS))
-                self.put(self.part(thing, ITEMS), CLASSES, {thing})
+    def change(self, nodes: Values, name: str, values: Values | None = None) -> None:
+        views = {node for node in nodes if node.kind in (Kind.ARRAY, Kind.OPAQUE)}
+        real = {node for node in views if node.value is not None}
+        behind = {node for node in self.within(real) if node.kind not in CALLABLE}
+        for node in nodes | behind:
+            if node.kind is not Kind.LIBRARY:
+                self.effect.changes.add((node, name))
+                self.put(node, name, values or set())
+
+    def overwrite(self, nodes: Values, name: str, values: Values | None = None) -> None:
+        self.change(nodes, name, values)
+        (self.effect.resets if len(nodes) == 1 else self.effect.blurs).update(
+            (node, name) for node in nodes
+        )
+        for node in nodes if len(nodes) == 1 else ():
+            if node.value is not None or node.kind is Kind.SCOPE:
+                self.settled.add((node, name))
+
+    def items(self, nodes: Values) -> Values:
+        """What indexing or iterating may give. This advances an iterator."""
+        found: Values = set()
+        for node in nodes:
+            self.load(node, ORDER)
+            held = self.load(node, ITEMS)
+            if node.kind is Kind.SCOPE:
+                for name in self.world.words & self.fields(node):
+                    held |= self.load(node, name)
+            elif node.kind in (Kind.ARRAY, Kind.OPAQUE):
+                held |= self._behind(node)
+            found |= set() if node.gives_numbers(1) else held
         return found
 
-    @contextmanager
-    def apart(self) -> Iterator[Effects]:
-        """Gather the effects of the code walked in the block, without adding them to the rest."""
-        outer, self.effects = self.effects, Effects()
-        try:
-            yield self.effects
-        finally:
-            self.effects = outer
+    def _behind(self, view: Node) -> Values:
+        found = {view} if view.value is None else self.within({view})
+        for node in found:
+            self.load(node, ORDER)
+            if isinstance(node.value, Iterator | io.IOBase) or node in self.lazy:
+                self.effect.changes.add((node, ITEMS))
+        if view in self.lazy:
+            self.effect.include(self.lazy[view], self.settled)
+        return found
+
+    def within(self, nodes: Values, *, code: bool = False) -> Values:
+        """Read `nodes` and all that they hold: with `code`, inside functions and classes too."""
+        seen: Values = set()
+        waiting = list(nodes)
+        while waiting:
+            if (node := waiting.pop()) not in seen:
+                seen.add(node)
+                if node.kind is not Kind.SCOPE and (code or node.kind not in CALLABLE):
+                    for name in self.fields(node) | ({CLASS} if code else set()):
+                        waiting += self.load(node, name)
+        return seen
+
+    def ancestry(self, node: Node) -> list[Node]:
+        """The user's classes in which an attribute of `node` is looked up, nearest first."""
+        found = [node]
+        for each in found:
+            found += [it for it in self.load(each, CLASS) - {*found} if it.kind is Kind.CLASS]
+        return found[node.kind is not Kind.CLASS :]
+
+    def outside(self, effect: Effect) -> Effect:
+        """An effect on what existed before: less new objects, and those it had cut loose."""
+        held = set().union(*self._before.values()) - {*self.world.modules.values()}
+        hidden = held | {*self._made.values()}
+        while found := hidden.intersection(
+            node for place in effect.reads if place[0] not in hidden
+            for node in self._before.get(place, ())
+        ):  # fmt: skip
+            hidden -= found
+        return effect.without(hidden)
+
+    def assume(self) -> None:
+        """Let later analyses start from what the code would have stored, had it been run."""
+        for node, fields in self.stored.items():
+            for name, values in fields.items():
+                self.world.assumed[node].setdefault(name, set()).update(values)
 
     @contextmanager
-    def maybe(self, *, again: bool = False) -> Iterator[Effects]:
-        """Walk code that may not run, or may run `again` and again."""
-        self.repeats += again
-        with self.apart() as effects:
-            yield effects
-        self.repeats -= again
-        self.effects.then(effects, surely=False)
+    def recording(self) -> Iterator[Effect]:
+        """Gather the effect of what is walked in the block, besides adding it to the rest."""
+        outer, self.effect = self.effect, Effect()
+        yield self.effect
+        outer.include(self.effect)
+        self.effect = outer
 
+    @contextmanager
+    def maybe(self) -> Iterator[set[Place | str]]:
+        """Walk code that may not run. This yields what is settled at its end."""
+        outer, self.settled = self.settled, set(self.settled)
+        yield self.settled
+        self.settled = outer
 
-def reach(things: Iterable[Thing], through: Callable[[Place], bool] = lambda place: True) -> Value:
-    """`things` and all that they hold, short of modules, whose variables count one by one."""
-    seen: Value = set()
-    waiting = list(things)
-    while waiting:
-        thing = waiting.pop()
-        if thing in seen or thing.kind in (Kind.SCOPE, Kind.LIBRARY):
-            continue
-        seen.add(thing)
-        for name, held in thing.fields.items():
-            if name.startswith(".") or through((thing, name)):
-                waiting += held
-        if thing.parent is not None:
-            waiting.append(thing.parent)
-    return seen
+    @contextmanager
+    def used(self, using: bool) -> Iterator[None]:
+        outer, self.using = self.using, using
+        yield
+        self.using = outer

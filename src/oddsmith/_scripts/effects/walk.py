@@ -1,446 +1,442 @@
 """The walk over statements and expressions."""
 
 import ast
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+import builtins
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import FunctionType
 
 from oddsmith._scripts import syntax
-from oddsmith._scripts.effects.calls import RETURNS, STARS, Calls
-from oddsmith._scripts.effects.heap import (
-    CLASSES,
-    ITEMS,
-    ORDER,
-    Effects,
-    Kind,
-    Place,
-    Thing,
-    Value,
-    reach,
-)
-from oddsmith._scripts.effects.library import Arguments
+from oddsmith._scripts.effects import library
+from oddsmith._scripts.effects.calls import IN_PLACE, INDEX, Arguments, Calls
+from oddsmith._scripts.effects.heap import Effect
+from oddsmith._scripts.effects.objects import CLASS, ITEMS, Kind, Node, Place, Values, World
+
+_RETURNED = "[returned]"
+_JUMPS = (ast.Return, ast.Break, ast.Continue, ast.Raise)
 
 
-@dataclass(eq=False)
-class Step:
-    """A statement that is run or skipped as a whole."""
+class Analysis(Calls):
+    """The effect of some statements at the top level of a module, taken in order.
 
-    node: ast.stmt
-    scope: Thing
-    effects: Effects = field(default_factory=Effects)
+    A function is walked once for all its callers, or once for each real object that is its only
+    first argument. `total` is the effect on what existed before. `parts` has that of each
+    statement outside functions, nested ones included, and of each test and `for` iterable there, on
+    new objects too.
+    """
 
-    @property
-    def filename(self) -> str:
-        return (self.scope.parent or self.scope).name
+    def __init__(self, world: World, module: Node, statements: Sequence[ast.stmt]) -> None:
+        super().__init__(world, module)
+        self.parts: dict[ast.AST, Effect] = {}
+        self._summaries: dict[Node, Effect] = {}
+        known, size = None, (0, 0)
+        while known != size:
+            self.effect, self.settled = Effect(), set()
+            self._walked: Values = set()
+            self._exits: dict[type, list[set[Place | str]]] = {}
+            self.block(statements)
+            sizes = (len(it.loads) + len(it.changes) for it in self._summaries.values())
+            known, size = size, (self.growth, sum(sizes))
+        self.effect.settled = self.settled
+        self.total = self.outside(self.effect)
 
-
-class Walk(Calls):
-    """Finds the effects of steps."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.modules: dict[str, Thing] = {}
-        """The script's neighbours, by the names that import them."""
-        self.log: dict[ast.stmt, Effects] = {}
-        """The effects of the statements inside steps."""
-
-    def study(self, steps: Sequence[Step], game: Place | None = None) -> None:
-        """Fill in each step's effects, walking them all until no more aliases come to light."""
-        before = -1
-        while before != self.growth:
-            before = self.growth
-            self.walked.clear()
-            for step in steps:
-                self.game = set(game[0].fields.get(game[1], ())) if game else set()
-                self.step, self.scope = step, step.scope
-                with self.apart() as step.effects:
-                    self.block([step.node])
-
-    def variables(self, places: Iterable[Place], scopes: Iterable[Thing]) -> set[Place]:
-        """The variables of `scopes` that are among `places`, or hold something that is."""
-        places = set(places)
-        things = {thing for thing, _ in places}
-        found = {place for place in places if place[0].kind is Kind.SCOPE}
-        for scope in scopes:
-            for name, value in scope.fields.items():
-                if (scope, ITEMS) in places or not things.isdisjoint(reach(value)):
-                    found.add((scope, name))
+    def invoke(self, function: Node, given: Arguments) -> Values:
+        found: Values = set()
+        first = given.positional[0] if given.positional else set()
+        context = next((node for node in first if len(first) == 1 and node.value is not None), None)
+        for definition in function.definitions:
+            assert isinstance(definition, syntax.Function)
+            frame = self.node((function, definition, context), Kind.SCOPE)
+            frame.owner, frame.definitions = function, (definition,)
+            self._pass(frame, function, definition.args, given)
+            if frame not in self._walked:
+                self._walked.add(frame)
+                self._summaries[frame] = self._summary(frame, definition)
+            summary, returned = self._summaries.get(frame, Effect()), self.peek(frame, _RETURNED)
+            self.effect.include(summary, self.settled)
+            if syntax.yields(definition):
+                returned = {stream := self.make(frame, Kind.OPAQUE, returned, "builtins.generator")}
+                self.lazy[stream] = summary
+            elif len(function.definitions) == 1:
+                self.settled |= summary.settled
+            found |= returned
         return found
 
-    def run(self, function: syntax.Function) -> None:
-        if isinstance(function, ast.Lambda):
-            self.put(self.scope, RETURNS, self.value(function.body))
-        else:
-            self.block(function.body)
+    def _pass(self, frame: Node, function: Node, names: ast.arguments, given: Arguments) -> None:
+        ordered = [arg.arg for arg in (*names.posonlyargs, *names.args)]
+        passed = dict(zip(ordered, given.positional)) | given.keywords
+        for name in (*ordered, *(arg.arg for arg in names.kwonlyargs)):
+            values = (
+                passed[name] if name in passed else given.spread | self.load(function, f"={name}")
+            )
+            self.put(frame, f"={name}", values)
+        for arg in filter(None, (names.vararg, names.kwarg)):
+            extra = given.spread.union(*given.positional[len(ordered) :], *given.keywords.values())
+            self.put(frame, f"={arg.arg}", {self.make(arg, Kind.CONTAINER, extra)})
+
+    def _summary(self, frame: Node, definition: syntax.Function) -> Effect:
+        outer = self.scope, self.function, self.effect, self.settled, self._exits, self.active
+        self.scope, self.function, self.effect = frame, definition, Effect(functions={definition})
+        self.settled, self._exits, self.active = set(), {}, {}
+        with self.used(True):
+            if isinstance(definition, ast.Lambda):
+                self.put(frame, _RETURNED, self.value(definition.body))
+            else:
+                self.block(definition.body)
+        self.effect.settled = self.settled.intersection(*self._exits.get(ast.Return, ()))
+        summary = self.effect.without({frame})
+        self.scope, self.function, self.effect, self.settled, self._exits, self.active = outer
+        return summary
+
+    def _home(self, name: str) -> Place:
+        """Where a variable is kept: in a scope, or in the cell of a real closure."""
+        scope = self.scope
+        while scope.owner:
+            if isinstance(scope.value, FunctionType):
+                if name in scope.value.__code__.co_freevars:
+                    return next(iter(self.load(scope, name))), ITEMS
+            elif scope.kind is not Kind.FUNCTION and scope.definitions:
+                own, declared_global = syntax.variables(scope.definitions[0])
+                if name in own or name in declared_global:
+                    return scope if name in own else self.module, name
+            scope = scope.owner
+        return scope, name
+
+    def _variable(self, name: str) -> Values:
+        home, field = place = self._home(name)
+        found = self.load(home, field)
+        if place not in self.settled:
+            found |= self.peek(home, f"={name}") if home.owner else self.load(home, ITEMS)
+        if home.kind is Kind.SCOPE and not home.owner and name not in self.world.fields(home):
+            if hasattr(builtins, name):
+                found.add(self.world.library(f"builtins.{name}"))
+        return found
+
+    def _set(self, name: str, values: Values, *, adding: bool = False) -> None:
+        home, field = self._home(name)
+        (self.change if adding else self.overwrite)({home}, field, values)
 
     def block(self, statements: Sequence[ast.stmt]) -> None:
-        """Walk statements. Past one that may jump out, nothing is sure to happen."""
-        for index, node in enumerate(statements):
-            with self.apart() as effects:
+        for node in statements:
+            with self._recorded(node):
                 self._statement(node)
-            if not self.context:
-                self.log[node] = effects = self.with_special_methods(effects)
-            self.effects.then(effects)
-            if _may_jump(node):
-                with self.maybe():
-                    self.block(statements[index + 1 :])
-                return
+            if isinstance(node, _JUMPS):
+                self._exits.setdefault(type(node), []).append(set(self.settled))
+
+    @contextmanager
+    def _recorded(self, node: ast.AST) -> Iterator[None]:
+        with self.recording() as effect:
+            yield
+        if self.function is None:
+            self.parts[node] = effect
 
     def _statement(self, node: ast.stmt) -> None:
+        if added := syntax.accumulation(node):
+            return self._accumulate(node, *added, adding=True)
         match node:
-            case ast.Expr(ast.Call() as call):
-                self._call_node(call, discarded=True)
-            case ast.Assign([target], ast.BinOp(left, ast.Add() | ast.Sub(), right)) if ast.unparse(
-                target
-            ) == ast.unparse(left):
-                self._update(target, right, adding=True, in_place=False)
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if syntax.pair_off(
+                targets, values
+            ):
+                for target, found in list(zip(targets, map(self.value, values))):
+                    self._assign(target, found)
             case ast.Assign(targets, value):
-                given = self.value(value)
+                found = self.value(value)
                 for target in targets:
-                    self.assign(target, given)
-            case ast.AugAssign(target, op, value):
-                self._update(target, value, adding=isinstance(op, ast.Add | ast.Sub))
-            case ast.AnnAssign(target, annotation, value):
-                self.value(annotation)
+                    self._assign(target, found)
+            case ast.AnnAssign(target, _, value):
                 if value:
-                    self.assign(target, self.value(value))
+                    self._assign(target, self.value(value))
+            case ast.AugAssign(target, _, value):
+                self._accumulate(node, target, value, adding=False)
             case ast.Delete(targets):
                 for target in targets:
-                    self._update(target, ast.Constant(None), adding=False, in_place=False)
-            case ast.Return(value):
-                self.put(self.scope, RETURNS, self.value(value))
-            case ast.If(test, body, orelse):
-                self.value(test)
-                self._either(body, orelse)
-            case ast.For(target, source, body, orelse):
-                items = self.items(self.value(source))
-                with self.maybe(again=True):
-                    self.assign(target, items)
-                    self.block(body)
-                self._either(orelse, [])
-            case ast.While(test, body, orelse):
-                self.repeats += 1
-                self.value(test)
-                self._either(body, *([] if _is_true(test) else [[]]))
-                self.repeats -= 1
-                self._either(orelse, [])
+                    self.value(target)
+                    self._assign(target, set())
+            case ast.Expr(ast.Call(ast.Attribute(owner, "append" | "add" | "extend")) as call):
+                self._invocation(call, self._path(owner))
+            case ast.If():
+                self._if(node)
+            case ast.While() | ast.For():
+                self._loop(node)
             case ast.With(items, body):
                 for item in items:
-                    manager = self.value(item.context_expr)
+                    managers = self.value(item.context_expr)
+                    entered = self.special(managers, item, "__enter__", "__exit__")
                     if item.optional_vars:
-                        self.assign(item.optional_vars, manager | self.items(manager))
+                        self._assign(item.optional_vars, managers | entered | self.items(managers))
                 self.block(body)
-            case ast.Try() | ast.TryStar():
-                for handler in node.handlers:
-                    self.value(handler.type)
-                self._either([*node.body, *node.orelse], *(it.body for it in node.handlers))
-                self.block(node.finalbody)
-            case ast.Match(subject, cases):
-                self._match(self.value(subject), cases)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                self._define(node)
-            case ast.Import() | ast.ImportFrom():
-                self._import(node)
+                self._set(node.name, self._definition(node))
+            case ast.Import(aliases) | ast.ImportFrom(names=aliases):
+                for alias in aliases:
+                    self._import(getattr(node, "module", None), alias)
+            case ast.Return(value) if self.function:
+                self.put(self.scope, _RETURNED, self.value(value))
             case _:
-                for child in ast.iter_child_nodes(node):
-                    if isinstance(child, ast.expr):
-                        self.value(child)
-                for name in syntax.bound([node]):
-                    self._store(name, set())
+                self._other(node)
 
-    def _either(self, *branches: Sequence[ast.stmt]) -> None:
-        outcomes = []
-        for branch in branches:
-            with self.apart() as effects:
-                self.block(branch)
-            outcomes.append(effects)
-        for effects in outcomes:
-            self.effects.then(effects, surely=False)
-        self.effects.settled |= set.intersection(*(effects.settled for effects in outcomes))
+    def _import(self, package: str | None, alias: ast.alias) -> None:
+        bound = alias.asname or alias.name.partition(".")[0]
+        name = package or (alias.name if alias.asname else bound)
+        found = {self.world.modules.get(name) or self.world.library(name)}
+        self._set(bound, self.attribute(found, alias.name, alias) if package else found)
 
-    def _match(self, subject: Value, cases: list[ast.match_case]) -> None:
-        self.hand_over(subject, cases[0].pattern)
-        for case in cases:
+    def _other(self, node: ast.stmt) -> None:
+        """An expression, `raise`, `assert`, `try`, `match`, or the `return` that ends a pass."""
+        parts = [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]
+        values = set().union(*(self.value(it) for part in parts for it in syntax.operands(part)))
+        if not isinstance(node, ast.Expr):
+            self.examine(values, node)
+        for part in parts[1:]:
+            caught = [part.name] if isinstance(part, ast.ExceptHandler) and part.name else []
+            for name in caught or syntax.bound(filter(None, [getattr(part, "pattern", None)])):
+                self._set(name, self.within(values))
+        for block in syntax.blocks(node):
             with self.maybe():
-                for part in ast.walk(case.pattern):
-                    if isinstance(part, ast.Name | ast.Attribute):
-                        self.value(part)
-                for name in syntax.bound([case.pattern]):
-                    self._store(name, reach(subject))
-                self.value(case.guard)
-                self.block(case.body)
+                self.block(block)
 
-    def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> None:
-        if isinstance(node, ast.ClassDef):
-            thing = self.make(node, Kind.CLASS, node.name, node=node, parent=self.scope)
-            bases = self._values([*node.bases, *(keyword.value for keyword in node.keywords)])
-            self.put(thing, CLASSES, {base for base in bases if base.name != "object"})
-            outer, self.scope = self.scope, thing
-            self.block(node.body)
-            self.scope = outer
-            for base in bases:
-                hooks = base.fields.get("__init_subclass__", set())
-                self.call(hooks, Arguments(node, [{thing}], {}, set()))
-                if ".__subclasses__" in base.fields:  # The script asks for them somewhere.
-                    self.change([base], ITEMS, {thing})
-        else:
-            thing = self._function(node)
-        value = {thing}
-        for decorator in reversed(node.decorator_list):
-            value = self._decorated(value, decorator)
-        self._store(node.name, value)
+    def _if(self, node: ast.If) -> None:
+        with self._recorded(node.test), self.used(self.using and not syntax.only_seeds(node)):
+            self._test(node.test)
+        going = []
+        for block in (node.body, node.orelse):
+            with self.maybe() as settled:
+                self.block(block)
+            going += [] if block and isinstance(block[-1], _JUMPS) else [settled]
+        self.settled |= set.intersection(*going) if going else set()
 
-    def _decorated(self, value: Value, decorator: ast.expr) -> Value:
-        own = {it for it in self.value(decorator) if it.kind in _DEFINED}
-        made = self.call(own, Arguments(decorator, [value], {}, set()))
-        method = decorator.func if isinstance(decorator, ast.Call) else decorator
-        owners = self.value(method.value) if isinstance(method, ast.Attribute) else set()
-        # As in @RULES.append or @score.register(int), the owner may keep the function.
-        if keepers := {it for it in owners if it.kind in _REGISTERS}:
-            self.change(keepers, ITEMS, value)
-            return value | made
-        # A library's decorator, such as cache or dataclass, keeps what the function does.
-        return made if own else value
-
-    def _function(self, node: syntax.Function) -> Thing:
-        function = self.make(node, Kind.FUNCTION, node=node, parent=self.scope)
-        for name, default in syntax.defaults(node.args).items():
-            self.put(function, f"[default {name}]", self.value(default))
-        self._values(arg.annotation for arg in ast.walk(node.args) if isinstance(arg, ast.arg))
-        self.value(getattr(node, "returns", None))
-        return function
-
-    def _import(self, node: ast.Import | ast.ImportFrom) -> None:
-        for alias in node.names:
-            if isinstance(node, ast.Import):
-                name = alias.name if alias.asname else alias.name.partition(".")[0]
-                self._store(alias.asname or name, {self.modules.get(name) or self.library(name)})
-                continue
-            source = self.modules.get(node.module or "") or self.library(node.module or "")
-            if alias.name == "*":
-                self.put(self.scope, STARS, {source})
-                self.effects.configures = True
+    def _loop(self, node: ast.While | ast.For) -> None:
+        outer = self._exits.pop(ast.Break, [])
+        with self._recorded(syntax.header(node)):
+            if isinstance(node, ast.For):
+                items = self.each(self.value(node.iter), node)
             else:
-                self._store(alias.asname or alias.name, self.attribute({source}, alias.name, node))
+                self._test(node.test)
+        with self.maybe():
+            if isinstance(node, ast.For):
+                self._assign(node.target, items)
+            self.block(node.body)
+        breaks, self._exits[ast.Break] = self._exits.get(ast.Break, []), outer
+        with self.maybe() as otherwise:
+            self.block(node.orelse)
+        endless = isinstance(node, ast.While) and getattr(node.test, "value", None) in (True, 1)
+        ends = breaks if endless else [*breaks, otherwise]
+        self.settled |= set.intersection(*ends) if ends else set()
 
-    def _store(self, name: str, value: Value) -> None:
-        self.overwrite({self.home(name, storing=True)}, name, value)
+    def _test(self, node: ast.expr) -> Values:
+        self.depend(values := self.value(node))
+        for each in values:
+            self.load(each, ITEMS)
+        self.special(values, node, "__bool__", "__len__")
+        return values
 
-    def assign(self, target: ast.expr, value: Value) -> None:
+    def _definition(self, node: syntax.Function | ast.ClassDef) -> Values:
+        scope = self.scope
+        made = self.make(node, Kind.CLASS if type(node) is ast.ClassDef else Kind.FUNCTION, set())
+        made.definitions, made.owner = (node,), scope.owner if scope.kind is Kind.CLASS else scope
+        if isinstance(node, ast.ClassDef):
+            self.put(made, CLASS, set().union(*map(self.value, node.bases)))
+            self.scope = made
+            self.block(node.body)
+            self.scope = scope
+            self._creation(made, node)
+        else:
+            for name, default in syntax.defaults(node.args).items():
+                self.put(made, f"={name}", self.value(default))
+        values = {made}
+        for decorator in reversed(getattr(node, "decorator_list", [])):
+            word = ast.unparse(decorator).partition("(")[0].rpartition(".")[2]
+            if word in syntax.PLAIN_DECORATORS:
+                self.value(decorator)
+                wrapper = self.make(decorator, Kind.OPAQUE, values, word)
+                values = values if made.kind is Kind.CLASS else {wrapper}
+            else:
+                values = self.call(self.value(decorator), Arguments(decorator, (values,)))
+        return values
+
+    def _creation(self, kind: Node, node: ast.ClassDef) -> None:
+        """Making a class may call its bases' hooks, and an Enum calls its own constructor."""
+        hooks = set().union(*(self.load(it, "__init_subclass__") for it in self.ancestry(kind)))
+        if any(word in ast.unparse(base) for base in node.bases for word in ("Enum", "Flag")):
+            hooks.add(kind)
+        with self.maybe():
+            self.put(kind, ITEMS, self.call(hooks, Arguments(node, spread={kind})))
+
+    def _path(self, node: ast.expr) -> Values:
+        """The value of an expression that only leads to something which is added to."""
+        match node:
+            case ast.Attribute(owner) | ast.Subscript(owner):
+                owners = self._path(owner)
+                if isinstance(node, ast.Subscript):
+                    self.examine(self.value(node.slice), node)
+                with self.used(False):
+                    return self._part(node, owners)
+        with self.used(self.using and not isinstance(node, ast.Name)):
+            return self.value(node)
+
+    def _part(self, node: ast.Attribute | ast.Subscript, owners: Values) -> Values:
+        if isinstance(node, ast.Attribute):
+            return self.attribute(owners, node.attr, node)
+        found = self.each(owners, node)
+        if not any(isinstance(part, ast.Slice) for part in ast.walk(node.slice)):
+            indexes = len(getattr(node.slice, "elts", "1"))
+            return set() if all(it.gives_numbers(indexes) for it in owners) else found
+        views = {node for node in owners if node.kind is not Kind.CONTAINER}
+        return {self.make(node, Kind.CONTAINER, found)} | views | (found if views else set())
+
+    def _accumulate(self, node: ast.stmt, target: ast.expr, by: ast.expr, *, adding: bool) -> None:
+        old, added = self._path(target) if adding else self.value(target), self.value(by)
+        new = self._operation(node, added, old)
+        if isinstance(node, ast.AugAssign):
+            new |= old | self.special(old, node, *IN_PLACE, others=added)
+            number = adding and type(getattr(by, "value", None)) in (int, float)
+            changed = {it for it in old if not (number and it.kind is Kind.CONTAINER)}
+            self.change(changed - {INDEX}, ITEMS, self.items(added))
+        self._assign(target, new, adding=adding)
+
+    def _operation(self, site: ast.AST, operands: Values, added_to: Values | None = None) -> Values:
+        """The result of an operator."""
+        every = operands | (added_to or set())
+        data = {node for node in every if node.kind is not Kind.LIBRARY}
+        instances = {node for node in data if node.kind is Kind.INSTANCE}
+        found = self.examine((operands & data) | instances, site) | (every & {INDEX})
+        if data:
+            with self.used(False):
+                items = {node for node in self.items(data) if node.kind is not Kind.ARRAY}
+            plain = all(node.kind is Kind.CONTAINER for node in data)
+            found.add(self.make(site, *((Kind.CONTAINER, items) if plain else (Kind.ARRAY, items))))
+        return found
+
+    def _assign(self, target: ast.expr, values: Values, *, adding: bool = False) -> None:
         match target:
             case ast.Name(name):
-                self._store(name, value)
+                self._set(name, values, adding=adding)
+            case ast.Starred(inner):
+                self._assign(inner, {self.make(target, Kind.CONTAINER, values)})
+            case ast.Tuple(parts) | ast.List(parts):
+                items = self.each(values, target)
+                for part in parts:
+                    self._assign(part, items)
             case ast.Attribute(owner, name):
-                owners = self.value(owner)
-                self._setters(owners, name, value, target)
-                self.overwrite(owners, name, value)
-            case ast.Subscript(owner, ast.Slice(None, None, None)):
-                self.overwrite(self._owners(owner), ITEMS, self.items(value))
-            case ast.Subscript(owner, index):
-                owners, keys = self._owners(owner), self.value(index)
-                sliced = self.items(value) if isinstance(index, ast.Slice) else value
-                self.change(owners, ITEMS, sliced | keys)
-                self.effects.resets |= {(thing, ITEMS) for thing in owners}
-            case ast.Starred(rest):
-                self.assign(rest, {self.holding(target, Kind.CONTAINER, value)})
-            case ast.Tuple(targets) | ast.List(targets):
-                # A tuple written out with as many items, as in `a, b = b, a`, is taken apart.
-                exact = {
-                    it for it in value if it.kind is Kind.TUPLE and it.name == str(len(targets))
-                }
-                others = self.items(value - exact)
-                for at, each in enumerate(targets):
-                    self.assign(each, others.union(*(self.load(it, f"[{at}]") for it in exact)))
+                owners = self._path(owner)
+                foreign = {it for it in owners if it.kind in (Kind.OPAQUE, Kind.ARRAY)}
+                self.change(foreign, ITEMS, values)
+                members = (self.peek(kind, name) for it in owners for kind in self.ancestry(it))
+                if setters := {it for it in set().union(*members) if it.name.endswith("property")}:
+                    self.call(self.functions_in(setters), Arguments(target, (owners, values)))
+                self.special(owners, target, "__setattr__", others=values)
+                (self.change if adding else self.overwrite)(owners, name, values)
+            case ast.Subscript(owner, key):
+                owners, keys = self._path(owner), self.value(key)
+                self.examine(keys, key)
+                values = values | self.each(values, key) if type(key) is ast.Slice else values
+                self.special(owners, target, "__setitem__", "__delitem__", others=keys | values)
+                self.change(owners, ITEMS, keys | values)
+                self.effect.blurs |= set() if adding else {(it, ITEMS) for it in owners}
 
-    def _setters(self, owners: Value, name: str, value: Value, site: ast.AST) -> None:
-        for owner in owners:
-            for cls in list(owner.fields.get(CLASSES, ())):
-                found = {it for it in cls.fields.get(name, ()) if it.kind is Kind.FUNCTION}
-                with self.maybe():
-                    self.call(found, Arguments(site, [{owner}, value], {}, set()))
-
-    def _update(
-        self, target: ast.expr, amount: ast.expr, *, adding: bool, in_place: bool = True
-    ) -> None:
-        """Walk `target += amount` and its like."""
-        if isinstance(target, ast.Name):
-            owners, name = {self.home(target.id, storing=True)}, target.id
-            old = self.variable(name, used=not adding)
-        elif isinstance(target, ast.Attribute):
-            owners, name = self.value(target.value), target.attr
-            old = self.attribute(owners, name, target, used=not adding)
-        elif isinstance(target, ast.Subscript):
-            owners, name = self._owners(target.value), ITEMS
-            self.value(target.slice)
-            old = self.items(owners, used=not adding)
-        else:
-            return
-        added = self.value(amount)
-        if in_place:
-            changed = {it for it in old if it.kind not in (Kind.TUPLE, Kind.LIBRARY)}
-            if any(it.kind in (Kind.CONTAINER, Kind.TUPLE) for it in added):
-                self.change(changed, ITEMS, self.items(added))
-            self.effects.doubtful |= {(thing, ITEMS) for thing in changed}
-        self.change(owners, name, self._combined(target, old | added, used=not adding))
-
-    def _combined(self, site: ast.AST, operands: Value, *, used: bool = True) -> Value:
-        """The result of arithmetic, which may be a new container of the operands' items."""
-        operands = {it for it in operands if it.kind not in (Kind.LIBRARY, Kind.CLASS)}
-        if not operands:
-            return set()
-        items = {it for it in self.items(operands, used=used) if not (it.is_array and it.parent)}
-        plain = all(it.kind in (Kind.CONTAINER, Kind.TUPLE) for it in operands)
-        name = "numpy.result" if any(it.is_array for it in operands) else ""
-        made = self.holding(site, Kind.CONTAINER if plain else Kind.FOREIGN, items, name)
-        # An instance's operators return what `touched` has put among its items.
-        return {made} | {it for it in items if any(op.kind is Kind.INSTANCE for op in operands)}
-
-    def _values(self, nodes: Iterable[ast.expr | None]) -> Value:
-        return set().union(*map(self.value, nodes))
-
-    def value(self, node: ast.expr | None) -> Value:
-        """The things that an expression may give."""
+    def value(self, node: ast.expr | None) -> Values:
+        """The objects, other than constants, that an expression may give."""
         match node:
             case None | ast.Constant():
                 return set()
             case ast.Name(name):
-                return self.variable(name)
-            case ast.Attribute(owner, name):
-                return self.attribute(self.value(owner), name, node)
-            case ast.Subscript(ast.Call(ast.Name("globals")), ast.Constant(str(name))):
-                return self.touched(self.load(self.module(), name))
-            case ast.Subscript(owner, index):
-                owners = self.value(owner)
-                self.value(index)
-                if not isinstance(index, ast.Slice):
-                    return self.touched(self.items(owners))
-                views = {self.part(it, ITEMS) for it in owners if it.kind is Kind.FOREIGN}
-                return self._combined(node, owners) | views
+                return self._variable(name)
+            case ast.Attribute(owner):
+                return self._part(node, self.value(owner))
+            case ast.Subscript(owner, key):
+                self.examine(self.value(key), node)
+                return self._part(node, self.value(owner))
             case ast.Call():
-                return self._call_node(node)
+                return self._invocation(node)
             case ast.Lambda():
-                return {self._function(node)}
+                return self._definition(node)
             case ast.NamedExpr(target, value):
-                self.assign(target, given := self.value(value))
-                return given
-            case ast.IfExp(test, body, orelse):
-                self.value(test)
-                return self._perhaps([body, orelse])
-            case ast.BoolOp(_, [first, *others]):
-                return self.value(first) | self._perhaps(others)
-            case ast.BinOp(left, _, right):
-                return self._combined(node, self._values([left, right]))
-            case ast.UnaryOp(ast.USub() | ast.Invert(), operand):
-                return self._combined(node, self.value(operand))
+                with self.used(True):
+                    self._set(target.id, found := self.value(value))
+                return found
             case ast.Starred(value):
-                return self.items(self.value(value))
-            case ast.Tuple(items) if not any(isinstance(item, ast.Starred) for item in items):
-                made = self.make(node, Kind.TUPLE, str(len(items)))
-                for at, item in enumerate(items):
-                    self.put(made, f"[{at}]", given := self.value(item))
-                    self.put(made, ITEMS, given)
-                return {made}
-            case ast.List(items) | ast.Set(items) | ast.Tuple(items):
-                return {self.holding(node, Kind.CONTAINER, self._values(items))}
-            case ast.Dict(keys, items):
-                held = self._values(keys)
-                for key, item in zip(keys, items):
-                    held |= self.value(item) if key else self.items(self.value(item))
-                return {self.holding(node, Kind.CONTAINER, held)}
-            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
-                return self._comprehension(node)
-            case ast.Yield(value) | ast.YieldFrom(value):
-                given = self.value(value)
-                self.growth += ITEMS not in self.scope.fields
-                self.put(self.scope, ITEMS, given if type(node) is ast.Yield else self.items(given))
+                return self.each(self.value(value), node)
+            case ast.IfExp(test, body, orelse):
+                self._test(test)
+                with self.maybe():
+                    found = self.value(body)
+                with self.maybe():
+                    return found | self.value(orelse)
+            case ast.BoolOp(_, [first, *others]):
+                found = self._test(first)
+                with self.maybe():
+                    return found.union(*map(self._test, others))
+            case ast.Compare(left, [ast.Is() | ast.IsNot()], [ast.Constant(None)]):
+                self.value(left)
                 return set()
-        # Comparisons, formatting and the rest look at their operands and give plain values.
-        children = (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
-        operands = self._values(children)
-        for thing in reach(operands, lambda place: place[1] == ITEMS):
-            if thing.kind is not Kind.ITERATOR:
-                self.touched({thing})
-                self.load(thing, ITEMS)
-                self.load(thing, ORDER)
-        if isinstance(node, ast.Compare):
-            self.items(it for it in operands if it.kind is Kind.ITERATOR)
-            if any(it.is_array for it in operands):
-                return {self.make(node, Kind.FOREIGN, "numpy.result")}
-        return set()
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                return {self._comprehension(node)}
+            case ast.Yield(value) | ast.YieldFrom(value):
+                found = self.value(value)
+                found = self.each(found, node) if isinstance(node, ast.YieldFrom) else found
+                self.put(self.scope, _RETURNED, found)
+                return set()
+        parts = set().union(*map(self.value, syntax.operands(node)))
+        if isinstance(node, ast.Dict) and None in node.keys:
+            parts |= self.items(parts)
+        if isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Dict):
+            return {self.make(node, Kind.CONTAINER, parts)}
+        return self._operation(node, parts)
 
-    def _perhaps(self, nodes: Iterable[ast.expr]) -> Value:
-        found: Value = set()
-        for node in nodes:
-            with self.maybe():
-                found |= self.value(node)
-        return found
-
-    def _comprehension(self, node: syntax.Comprehension) -> Value:
-        source = self.value(node.generators[0].iter)
-        outer = self.scope
-        self.scope = self.make(node, Kind.FRAME, node=node, parent=outer)
-        with self.maybe(again=True) as effects:
+    def _comprehension(self, node: syntax.Comprehension) -> Node:
+        frame = self.make(node, Kind.SCOPE, set())
+        frame.owner, frame.definitions = self.scope, (node,)
+        items = self.each(self.value(node.generators[0].iter), node)
+        outer, self.scope = self.scope, frame
+        with self.maybe(), self.recording() as effect:
             for at, each in enumerate(node.generators):
-                self.assign(each.target, self.items(self.value(each.iter) if at else source))
-                self._values(each.ifs)
-            parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
-            items = self._values(parts)
+                self._assign(each.target, self.each(self.value(each.iter), each) if at else items)
+                for condition in each.ifs:
+                    self._test(condition)
+            items = set().union(*map(self.value, syntax.operands(node)))
         self.scope = outer
-        lazy = isinstance(node, ast.GeneratorExp)
-        made = self.holding(node, Kind.ITERATOR if lazy else Kind.CONTAINER, items)
-        made.pending = effects
-        return {made}
+        if not isinstance(node, ast.GeneratorExp):
+            return self.make(node, Kind.CONTAINER, items)
+        made = self.make(node, Kind.OPAQUE, items, "builtins.generator")
+        with self.recording() as source:
+            self.each(self.value(node.generators[0].iter), node)
+        source.include(effect)
+        self.lazy[made] = source
+        return made
 
-    def _call_node(self, node: ast.Call, *, discarded: bool = False) -> Value:
-        if isinstance(method := node.func, ast.Attribute):
-            owners = self._owners(method.value) if discarded else self.value(method.value)
-            functions = self.attribute(owners, method.attr, method)
-        else:
-            owners, functions = set(), self.value(node.func)
-        given = Arguments(node, [], {}, set(), discarded)
-        spreading = False
-        for argument in node.args:
-            if spreading := spreading or isinstance(argument, ast.Starred):
-                given.spread |= self.value(argument)
+    def _invocation(self, node: ast.Call, owners: Values | None = None) -> Values:
+        match node.func:
+            case ast.Attribute(ast.Call(ast.Name("super")), name) if isinstance(
+                self.function, syntax.Function
+            ):
+                first = syntax.parameters(self.function.args)[:1]
+                owners = self._variable(first[0]) if first else set()
+                callees = self.attribute(owners, name, node.func, called=True)
+            case ast.Attribute(owner, name):
+                owners = self.value(owner) if owners is None else owners
+                callees = self.attribute(owners, name, node.func, called=True)
+            case _:
+                name, callees = "", self.value(node.func)
+        deeds = {library.deed_of(it.name) if it.kind is Kind.LIBRARY else "" for it in callees}
+        shown = deeds == {library.PRINTS}
+        with self.used(not shown and (self.using or deeds != {None})):
+            given = self._arguments(node)
+            if name and not owners:
+                return self.library_method(set(), name, given)
+            return self.call(callees or {self.world.library("unknown.function")}, given)
+
+    def _arguments(self, node: ast.Call) -> Arguments:
+        positional: list[Values] = []
+        keywords: dict[str, Values] = {}
+        spread: Values = set()
+        for at, argument in enumerate(node.args):
+            if len(positional) < at or isinstance(argument, ast.Starred):
+                spread |= self.value(argument)
             else:
-                given.positional.append(self.value(argument))
+                positional.append(self.value(argument))
         for keyword in node.keywords:
             if keyword.arg:
-                given.keywords[keyword.arg] = self.value(keyword.value)
+                keywords[keyword.arg] = self.value(keyword.value)
             else:
-                given.spread |= self.items(self.value(keyword.value))
-        if isinstance(method, ast.Attribute) and not owners:
-            # A method of a string, most likely, and split() makes a list.
-            self.hand_over(given.all(), node)
-            return {self.make(node, Kind.CONTAINER)} if "split" in method.attr else set()
-        return self.call(functions, given)
-
-    def _owners(self, node: ast.expr) -> Value:
-        """The value of something about to be changed, even if it was taken for a number."""
-        if (found := self.value(node)) or not isinstance(node, ast.Name):
-            return found
-        home = self.home(node.id)
-        found = {self.named((home, node.id, "unknown"), Kind.FOREIGN, born=home.born)}
-        self.put(home, node.id, found)
-        return found
-
-
-_DEFINED = (Kind.FUNCTION, Kind.METHOD, Kind.CLASS, Kind.INSTANCE)
-_REGISTERS = (Kind.FUNCTION, Kind.CONTAINER, Kind.FOREIGN)
-
-
-def _is_true(test: ast.expr) -> bool:
-    return isinstance(test, ast.Constant) and bool(test.value)
-
-
-def _may_jump(node: ast.stmt, looping: bool = False) -> bool:
-    """Whether a statement may leave the block that it is in, other than by an exception."""
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        return False
-    if isinstance(node, ast.Return | ast.Break | ast.Continue):
-        return isinstance(node, ast.Return) or not looping
-    loop = isinstance(node, ast.For | ast.While)
-    return any(
-        _may_jump(inner, looping or (loop and block is getattr(node, "body", None)))
-        for block in syntax.blocks(node)
-        for inner in block
-    )
+                spread |= self.items(self.value(keyword.value))
+        return Arguments(node, tuple(positional), keywords, spread)

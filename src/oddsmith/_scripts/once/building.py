@@ -6,102 +6,103 @@ from collections.abc import Sequence
 
 from oddsmith._errors import UnsupportedError
 from oddsmith._scripts import syntax
-from oddsmith._scripts.choosing import variables_changed, variables_read
-from oddsmith._scripts.effects.heap import Place, Thing
-from oddsmith._scripts.effects.walk import Step, Walk
+from oddsmith._scripts.effects.heap import Effect
+from oddsmith._scripts.effects.objects import ITEMS, Kind, Node, Place
+from oddsmith._scripts.files import Step
+from oddsmith._scripts.once.locating import CHANCE
+from oddsmith._scripts.once.renaming import redeclared, rename
+from oddsmith._scripts.running import Setup
+
+SCRIPTS_RNG = "_rng"
+"""What a play that takes `rng` calls the script's own variable of that name."""
 
 
-def steps_to_move(
-    walk: Walk,
-    setup: Sequence[Step],
-    play: Sequence[Step],
-    main: Thing,
-    scopes: Sequence[Thing],
-    parameters: set[str],
-) -> tuple[list[Step], set[str]]:
-    """The top-level steps to run again in each play, and the globals that become its locals.
+def steps_to_move(setup: Setup, play: Effect, unset: set[Place]) -> tuple[list[Step], set[str]]:
+    """The steps to run again in each play, and the globals that become its locals.
 
-    These are the steps that make or mention what `play` changes, helper functions included,
-    and so on until the steps left at the top level give the same values as they did in place.
+    These are the steps that make what a play changes, or anything that leads to it, and the
+    definitions that mention it. What they read must in turn be as it was when they ran.
     """
-    changes = {step: variables_changed(walk, step.effects, scopes) for step in (*setup, *play)}
-    names = {step: _names(changes[step], main) for step in changes}
-    mentions = {step: syntax.mentioned(step.node) | names[step] for step in setup}
-    changed = parameters.union(*(names[step] for step in play))
-    # A name that the pass merely reuses, such as i, does not drag the set-up's loops along.
-    shared = parameters.union(*(_names(step.effects.reads, main) for step in play))
-    for step in setup:
-        if any(isinstance(node, syntax.Function) for node in ast.walk(step.node)):
-            shared |= mentions[step]
-    local = changed & shared
-    moved: list[Step] = []
-    while step_found := _next_to_move(setup, moved, local, main, mentions, changes):
-        moved.append(step_found)
-        local |= names[step_found] | (mentions[step_found] & changed)
-    for step in (*moved, *play):
-        read = variables_read(step.effects)
-        for scope, name in changes[step] & read:
-            if scope is not main and scope in scopes and scope.parent is None:
-                raise UnsupportedError(
-                    f"A pass changes {name}, a global of {scope.name}, and --once can only start "
-                    f"the script's own variables afresh. Make {name} inside the loop."
-                )
-    return [step for step in setup if step in moved], local | changed
+    needed = _slice(setup, play.reads - unset)
+    loads = play.reads.union(*(setup.effects[step].reads for step in needed))
+    order, heap = list(setup.effects), setup.analyse()
+    dirty, moved = play.changes | {(setup.main, CHANCE)}, set[Step]()
+    while True:
+        variables = setup.holders(dirty, loads | dirty)
+        local = {name for scope, name in variables if scope is setup.main}
+        touched = variables | dirty
+        found = {
+            step
+            for step in needed
+            if step not in moved and step.file is setup.script.main
+            if _touches(step, setup.effects[step], touched, local)
+        }
+        if not found:
+            break
+        moved |= found
+        for step in found:
+            effect, later = setup.effects[step], order[order.index(step) :]
+            dirty |= effect.changes
+            dirty |= effect.reads & set().union(*(setup.effects[it].changes for it in later))
+            # Whatever else holds a part of what is made anew must be made anew too.
+            made = set().union(*(heap.peek(*it) for it in effect.changes if it[0] is setup.main))
+            dirty |= {(node, ITEMS) for node in heap.within(made) if _is_the_scripts(node)}
+    for scope, name in variables & loads:
+        if scope is not setup.main:
+            raise UnsupportedError(
+                f"A pass changes {name}, a global of {scope.name}, and --once can only start "
+                f"the script's own variables afresh. Make {name} inside the loop."
+            )
+    return [step for step in order if step in moved], local
 
 
-def _next_to_move(
-    setup: Sequence[Step],
-    moved: list[Step],
-    local: set[str],
-    main: Thing,
-    mentions: dict[Step, set[str]],
-    changes: dict[Step, set[Place]],
-) -> Step | None:
-    read_earlier: set[Place] = set()
-    for step in setup:
-        if step in moved:
-            read_earlier |= variables_read(step.effects)
-        elif step.scope is main and (mentions[step] & local or changes[step] & read_earlier):
-            return step
-    return None
+def _slice(setup: Setup, wanted: set[Place]) -> list[Step]:
+    """The steps that were run and may have had a hand in the places `wanted`."""
+    found = []
+    for step, effect in reversed(setup.effects.items()):
+        if step not in setup.skips and effect.possible_changes & wanted:
+            found.append(step)
+            wanted = wanted.difference(effect.settled) | effect.reads
+    return found
 
 
-def check_spelt_out(steps: Sequence[Step], local: set[str]) -> None:
+def _touches(step: Step, effect: Effect, places: set[Place], names: set[str]) -> bool:
+    """Whether a step reads or changes `places`, or defines code that mentions `names`."""
+    code = (it for it in ast.walk(step.node) if isinstance(it, syntax.Function | ast.GeneratorExp))
+    return bool((effect.reads | effect.changes) & places) or any(
+        syntax.mentioned(function) & names for function in code
+    )
+
+
+def _is_the_scripts(node: Node) -> bool:
+    return node.value is not None and node.kind is not Kind.SCOPE
+
+
+def check_spelt_out(code: Sequence[ast.AST], local: set[str]) -> None:
     """Refuse code that may look a moved global up by a string, and so would find it stale."""
-    for node in (node for step in steps for node in ast.walk(step.node)):
+    for node in (node for part in code for node in ast.walk(part)):
         if local and isinstance(node, ast.Name) and node.id in ("globals", "eval", "exec"):
             raise UnsupportedError(
-                f"--once cannot follow {node.id}() at line {node.lineno}. Use the variables by "
+                f"--once cannot follow {node.id}(). Use the variables by "
                 "name, or write one play as a function."
             )
 
 
-def _names(variables: set[Place], scope: Thing) -> set[str]:
-    return {name for owner, name in variables if owner is scope and name.isidentifier()}
-
-
-def define(
-    name: str,
-    arguments: ast.arguments,
-    statements: Sequence[ast.stmt],
-    local: set[str],
-    where: ast.stmt,
-) -> ast.FunctionDef:
+def define(name: str, statements: Sequence[ast.stmt], local: set[str], where: ast.stmt) -> ast.stmt:
     """A function of `statements`, in which the globals named in `local` are its own variables."""
     body = [_Nest(local).visit(copy.deepcopy(node)) for node in statements]
-    _drop_unread_counts(body, local - set(syntax.parameters(arguments)))
-    wanted = {
-        name
-        for part in body
-        for node in ast.walk(part)
-        for name in (node.names if isinstance(node, ast.Nonlocal) else ())
-    }
+    _drop_unread_counts(body, local - {CHANCE})
+    nodes = [node for part in body for node in ast.walk(part)]
+    wanted = {name for node in nodes if isinstance(node, ast.Nonlocal) for name in node.names}
     # Only helper functions assign these. An annotation makes a name local and leaves it unset.
-    for unset in sorted((wanted & local) - syntax.bound(body) - set(syntax.parameters(arguments))):
+    for unset in sorted((wanted & local) - syntax.bound(body)):
         body.insert(0, syntax.written(f"{unset}: object", where))
-    function = syntax.written("def play(): pass", where)
+    takes_rng = any(isinstance(node, ast.Name) and node.id == CHANCE for node in nodes)
+    if takes_rng:
+        rename(ast.Module(body, []), {"rng": SCRIPTS_RNG, CHANCE: "rng"})
+    function = syntax.written(f"def {name}({'rng' * takes_rng}): pass", where)
     assert isinstance(function, ast.FunctionDef)
-    function.name, function.args, function.body = name, syntax.placed(arguments, where), body
+    function.body = body
     # The engine looks for a nested function only inside one whose lines span it.
     lines = [getattr(node, "lineno", where.lineno) for node in ast.walk(function)]
     ends = [getattr(node, "end_lineno", 0) for node in ast.walk(function)]
@@ -151,19 +152,10 @@ class _Nest(ast.NodeTransformer):
     def visit_Global(self, node: ast.Global) -> list[ast.stmt] | ast.stmt:
         if not self.around:
             return ast.copy_location(ast.Pass(), node)
-        moved = [name for name in node.names if name in self.local]
-        stayed = [name for name in node.names if name not in self.local]
         for outer in self.around[:-1]:
-            if hidden := set(moved) & syntax.local_names(outer):
-                raise clash(hidden, outer)
-        made = [
-            kind(names) for kind, names in ((ast.Nonlocal, moved), (ast.Global, stayed)) if names
-        ]
-        return [ast.copy_location(each, node) for each in made]
-
-
-def clash(names: set[str], function: ast.FunctionDef) -> UnsupportedError:
-    return UnsupportedError(
-        f"{min(names)} names both a global and a variable of {function.name} (line "
-        f"{function.lineno}), and --once cannot keep the two apart. Rename one of them."
-    )
+            if hidden := self.local.intersection(node.names, syntax.variables(outer)[0]):
+                raise UnsupportedError(
+                    f"{min(hidden)} names both a global and a variable of {outer.name}, and "
+                    "--once cannot keep the two apart. Rename one of them."
+                )
+        return redeclared(node, self.local, ast.Nonlocal)
