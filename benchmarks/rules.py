@@ -18,6 +18,13 @@ def keep_highest(dice=10, kept=3):
     return sum(sorted(pool, reverse=True)[:kept])
 
 
+def running_highest(rng):
+    best = []
+    for _ in range(10):
+        best = sorted([*best, rng.randint(1, 10)])[-3:]
+    return sum(best)
+
+
 def ability_score():
     dice = sorted(random.randint(1, 6) for _ in range(4))
     return sum(dice[1:])

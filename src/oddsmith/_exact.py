@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import TypeVar, cast
 
 from oddsmith._errors import GameError, LimitError
-from oddsmith._explore.session import Session
 from oddsmith._limits import MAX_BRANCHES, MAX_DIGITS, MAX_STATES, Limits, Progress, silent
+from oddsmith._machine.session import Session
 from oddsmith._model.model import Describe, Model
 from oddsmith._model.terminals import Results
 from oddsmith._results.distribution import Distribution

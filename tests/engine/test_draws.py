@@ -251,7 +251,7 @@ def test_shuffles_are_lazy(game):
     assert states(found) <= 50
 
 
-def test_a_list_with_a_second_name_is_shuffled_in_full():
+def test_a_list_with_a_second_name_is_shuffled_under_both():
     def game(rng, size):
         pile = list(range(size))
         same = pile
@@ -259,7 +259,7 @@ def test_a_list_with_a_second_name_is_shuffled_in_full():
         return same[0] < same[1] and pile[0] == same[0]
 
     agrees(game, size=4)
-    refused(LimitError, game, "rng.deck", at="rng.shuffle", params={"size": 52})
+    assert odds(game, {"size": 52}).mean() == Fraction(1, 2)
 
 
 def test_poker_hands():

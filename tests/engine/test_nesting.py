@@ -39,13 +39,12 @@ def test_an_inner_game_is_handed_real_values(game):
     agrees(game)
 
 
-def test_an_inner_game_cannot_take_a_symbol():
+def test_an_inner_game_is_handed_the_label_of_a_symbol():
     def game(rng):
         card = rng.choice(symbols(4))
-        return odds(side_bet, {"a": card, "b": card}).mean()
+        return odds(side_bet, {"a": card, "b": 1}).mean()
 
-    with pytest.raises(GameError, match="Handing a symbol to another game"):
-        odds(game)
+    agrees(game)
 
 
 @pytest.mark.parametrize("draw", [lambda rng, deck: rng.randrange(2), lambda _, deck: deck.draw()])

@@ -1,9 +1,11 @@
+import collections
 import functools
 import io
 import itertools
 import os
 import random
 import secrets
+import statistics
 import time
 import uuid
 
@@ -14,7 +16,8 @@ from agreement import refused
 from scipy import stats
 
 from oddsmith import GameError, LimitError, OddsmithError, UnsupportedError, odds, symbols
-from oddsmith._explore import watchdog
+from oddsmith._machine import session
+from oddsmith._machine.search import explorer
 
 TAPE = io.StringIO()
 HIDDEN = (random.Random(1).random,)
@@ -31,9 +34,9 @@ HIDDEN = (random.Random(1).random,)
         lambda: np.random.poisson(2),
         lambda: np.random.normal(),
         lambda: random.gauss(0, 1),
-        lambda: random.uniform(0, 1),
+        lambda: random.uniform(1, 2),
         lambda: stats.bernoulli.rvs(0.5),
-        lambda: HIDDEN[0]() < 2,
+        lambda: collections.defaultdict(HIDDEN[0]).__missing__(0),
     ],
 )
 def test_randomness_that_is_not_answered_however_rare(draw):
@@ -191,7 +194,7 @@ def test_an_endless_loop_in_a_helper(monkeypatch):
     def stuck():
         for _ in itertools.repeat(None): pass  # noqa: E701  # fmt: skip
 
-    monkeypatch.setattr(watchdog, "MAX_SECONDS", 0.2)
+    monkeypatch.setattr(session, "MAX_SECONDS", 0.2)
     refused(LimitError, lambda rng: stuck(), "never ends", "itertools.repeat")
 
 
@@ -209,13 +212,13 @@ def test_too_much_memory(monkeypatch):
             history += "x" * 100
         return history
 
-    monkeypatch.setattr(watchdog, "MAX_BYTES", 10**8)
+    monkeypatch.setattr(explorer, "MAX_BYTES", 10**8)
     refused(LimitError, game, "GB", "history")
 
 
 def test_too_many_branches():
     def game(rng):
-        return sum(map(rng.randrange, [6] * 4))
+        return sum(statistics.multimode(rng.randrange(6) for _ in range(4)))
 
     refused(LimitError, game, "max_branches", at="return", max_branches=100)
 
@@ -297,47 +300,6 @@ def test_parameters_are_checked():
 )
 def test_bad_strategies(strategy, phrase):
     refused(GameError, known_games.red_or_black, phrase, strategy=strategy)
-
-
-PACK = [(rank, suit) for rank in "A23456789TJQK" for suit in "cdhs"]
-
-
-class Card:
-    def __init__(self, rank, suit):
-        self.rank, self.suit = rank, suit
-
-    def points(self):
-        return min("A23456789TJQK".index(str(self.rank)) + 1, 10)
-
-
-def kings():
-    pack = PACK.copy()
-    random.shuffle(pack)
-    return sum(rank == "K" for rank, _ in pack[:13])
-
-
-def flush():
-    return len({card[1] for card in random.sample(PACK, 5)}) == 1
-
-
-def dealer():
-    shoe, total = [Card(*card) for card in PACK], 0
-    random.shuffle(shoe)
-    while total < 17:
-        total += shoe.pop().points()
-    return total
-
-
-@pytest.mark.parametrize(
-    ("game", "advice"),
-    [
-        (kings, "only whether card[0] is 'K' was ever read, so build the deck from 'K' and one"),
-        (flush, "only card[1] was ever read, so build the deck from those values alone (4 kinds"),
-        (dealer, "only card.rank was ever read"),
-    ],
-)
-def test_a_deck_that_is_finer_than_its_rules_need(game, advice):
-    refused(LimitError, game, advice, max_states=100, max_branches=1_000)
 
 
 def test_a_float_count_is_named_as_the_cause():

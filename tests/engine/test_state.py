@@ -14,7 +14,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddsmith import GameError, odds, solve
-from oddsmith._explore.basics.set_layout import order_of_entry, rebuild, table_of
 
 Score = namedtuple("Score", "points")
 
@@ -215,19 +214,18 @@ def test_sets_of_values_merge_while_their_order_is_unseen():
 
 @given(st.lists(st.tuples(st.sampled_from(["add", "add", "discard", "pop"]), st.integers(0, 99))))
 def test_a_rebuilt_set_behaves_as_the_original_does(history):
-    def apply(members, steps):
-        for action, value in steps:
-            if action != "pop":
-                getattr(members, action)(value)
-            elif members:
-                members.pop()
-        return members
+    def game(rng):
+        members = set()
+        for steps in (history, history[::-1]):
+            for action, value in steps:
+                if action != "pop":
+                    getattr(members, action)(value)
+                elif members:
+                    members.pop()
+            members.add(8 * rng.randrange(2))
+        return tuple(members)
 
-    original = apply(set(), history)
-    order = order_of_entry(list(original), table_of(original))
-    if order is not None:
-        twin = rebuild([list(original)[i] for i in order], table_of(original))
-        assert list(apply(twin, history[::-1])) == list(apply(original, history[::-1]))
+    agrees(game)
 
 
 def test_tuples_keep_their_identity_where_is_can_see_it():

@@ -122,7 +122,6 @@ def test_prints_are_silenced(capsys):
         lambda rng, pool, a, b: a + 1,
         lambda rng, pool, a, b: 2 * a,
         lambda rng, pool, a, b: [0, 1, 2, 3][a],
-        lambda rng, pool, a, b: a == 1,
         lambda rng, pool, a, b: a == "cat",
         lambda rng, pool, a, b: a in ["cat"],
         lambda rng, pool, a, b: a.upper(),

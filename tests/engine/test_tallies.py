@@ -113,6 +113,7 @@ def test_an_unbounded_count():
         (lambda n: min(n, 2), Fraction(3, 2)),
         (lambda n: max(n - 2, 0), Fraction(1, 2)),
         (lambda n: n / 2, 1),
+        (lambda n: n % 2, Fraction(2, 3)),
     ],
 )
 def test_results_that_are_linear_far_enough_out(result, mean):
@@ -121,7 +122,7 @@ def test_results_that_are_linear_far_enough_out(result, mean):
 
 @pytest.mark.parametrize(
     ("result", "truth"),
-    [(lambda n: 1 / n, math.log(2)), (lambda n: 2**n, math.inf), (lambda n: n % 2, 2 / 3)],
+    [(lambda n: 1 / n, math.log(2)), (lambda n: 2**n, math.inf), (lambda n: n // 2, 2 / 3)],
 )
 def test_other_results_are_bounded_and_not_guessed(result, truth):
     with pytest.raises(InexactError) as caught:

@@ -13,8 +13,8 @@ from known_games import two_decks
 from programs import load
 
 from oddsmith import GameError, LimitError, odds, solve, symbols
-from oddsmith._explore.visiting import templates
-from oddsmith._explore.visiting.runner import Runner
+from oddsmith._machine.search import templates
+from oddsmith._machine.search.runner import Runner
 
 # Half of these look at a size, which a template must notice.
 STATEMENTS = [

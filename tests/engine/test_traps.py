@@ -27,8 +27,6 @@ from oracle import brute_force
 
 from oddsmith import GameError, OddsmithError, UnsupportedError, odds, symbols
 
-pytestmark = pytest.mark.xfail(strict=False, reason="stand-in values still reach other code")
-
 
 def each(*expressions):
     return pytest.mark.parametrize("expression", expressions)

@@ -106,7 +106,7 @@ def test_a_draw_reaches_the_source_and_is_real_afterwards(game):
 
 def test_a_draw_that_gets_past_is_reported_and_rewound():
     before = NUMPY.bit_generator.state
-    assert played(lambda: IN_A_TUPLE[0].random())[1] == "PCG64"
+    assert played(lambda: IN_A_TUPLE[0].random())[1] == "Generator"
     assert NUMPY.bit_generator.state == before
 
 

@@ -2,7 +2,15 @@
 
 from contextlib import suppress
 
-from oddsmith._host.generators import GLOBAL, Stateful, all_generators, rewind_later, state_of
+from oddsmith._host.generators import (
+    GLOBAL,
+    Stateful,
+    all_generators,
+    owner_of,
+    rewind_later,
+    state_holder,
+    state_of,
+)
 from oddsmith._host.heap import Heap, is_leaf
 from oddsmith._host.interception import stand_in
 from oddsmith._host.numpy_stand_ins import SPARE_BITS
@@ -53,6 +61,11 @@ class HeldGenerators(Undo):
         with drawing_from(None):
             for identity, (generator, before) in self._states.items():
                 if (state := state_of(generator)) != before:
-                    moved = "the random module" if generator is GLOBAL else type(generator).__name__
+                    moved = "the random module" if generator is GLOBAL else self._kind_of(generator)
                     self._states[identity] = generator, state
         return moved
+
+    def _kind_of(self, generator: Stateful) -> str:
+        """The class that the user knows it by: a `Generator` keeps its state in another object."""
+        owners = (each for each in self._heap.objects.values() if state_holder(each) is generator)
+        return type(owner_of(next(owners, generator))).__name__

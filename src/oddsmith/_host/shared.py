@@ -34,6 +34,8 @@ from oddsmith._host.user_code import UserCode
 _QUICK_ITEMS = 20_000
 _STRICT_ITEMS = 50
 """How many items may be compared for each run, on average, by `==` and strictly."""
+_MOST_WAIT = 64 * _STRICT_ITEMS
+"""In a long search, even a few items are compared strictly only after every 64 runs."""
 
 
 @dataclass(frozen=True)
@@ -203,7 +205,7 @@ class _Watch:
         self._live: list[object] = []
         self._copies: list[object] = []
         self._unpaired: list[Saved] = []
-        self._quick_size = self._size = self._runs = 0
+        self._quick_size = self._size = self._runs = self._all_runs = 0
         for entry in entries:
             self.add(*entry)
 
@@ -220,13 +222,16 @@ class _Watch:
     def is_due(self) -> bool:
         """Count a run, and say whether a strict comparison is due or a quick one has failed."""
         self._runs += 1
-        if self._runs * _STRICT_ITEMS >= self._size:
+        self._all_runs += 1
+        if self._runs * _STRICT_ITEMS >= max(self._size, min(self._all_runs, _MOST_WAIT)):
             return True
         if self._runs % (1 + self._quick_size // _QUICK_ITEMS):
             return False
         try:
             # Lists compare their items by identity first, so `==` runs only on a replaced item.
-            return self._live != self._copies or not all(s.unchanged() for s in self._unpaired)
+            if self._live != self._copies:
+                return True
+            return bool(self._unpaired) and not all(s.unchanged() for s in self._unpaired)
         except Exception:
             return True
 

@@ -1,1 +1,0 @@
-"""What every part of the engine shares: signals, frozen constants and whose code is whose."""

@@ -1,1 +1,0 @@
-"""The world beyond a play: globals, their changes, and sources of randomness."""

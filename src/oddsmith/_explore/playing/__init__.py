@@ -1,1 +1,0 @@
-"""One run of the rules along a script of draws, and what earlier runs have taught."""

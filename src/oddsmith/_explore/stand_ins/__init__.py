@@ -1,1 +1,0 @@
-"""What the rules are handed in place of cards, counters, decks and containers."""

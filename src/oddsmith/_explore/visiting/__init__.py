@@ -1,1 +1,0 @@
-"""Expands states one after another, and gathers their edges."""

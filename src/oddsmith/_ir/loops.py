@@ -1,0 +1,205 @@
+"""Compiles loops, and comprehensions as loops that fold their items one at a time."""
+
+import ast
+import itertools
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from oddsmith._ir.expressions import Expressions
+from oddsmith._ir.instructions import (
+    UNBOUND,
+    Block,
+    Const,
+    Loop,
+    Op,
+    Operand,
+    Register,
+    Span,
+    Unsupported,
+)
+from oddsmith._ir.syntax import Comprehension, at, bound_names, function, own_nodes
+
+_FOLDS = (sum, min, max, any, all)
+_COLLECTORS = (list, tuple, sorted, set, frozenset, Counter)
+
+
+class Loops(Expressions):
+    def new_loop(self, span: Span, iterator: Register | None, parts: Sequence[ast.AST]) -> Loop:
+        """`parts` are the syntax that each pass runs."""
+        called = [node.func for node in own_nodes(*parts) if isinstance(node, ast.Call)]
+        names = {getattr(node, "attr", None) or getattr(node, "id", None) for node in called}
+        draws = span in self.hints.drawing_loops or not names.isdisjoint(self.hints.draws)
+        return Loop(span, iterator, draws, once=span in self.hints.single_loops)
+
+    @contextmanager
+    def looping(self, loop: Loop, iterable: Operand, done: Block) -> Iterator[Block]:
+        """Emit a loop's head, and its way back. This gives the block that `continue` leads to."""
+        self.emit(Op.ENTER, loop.iterator, Const(loop), iterable)
+        outer, head = self.loops, Block()
+        self.loops += () if loop.once else (loop,)
+        self.enter(head)
+        loop.number = head.number
+        if not loop.once:
+            self.end(Op.HEAD, Const(loop), to=(test := Block(),))
+            self.begin(test)
+        again = done if loop.once else head
+        yield again
+        self.loops = outer
+        self.jump(again)
+
+    def next_item(self, loop: Loop, target: ast.expr, done: Block) -> None:
+        assert loop.iterator
+        body, item = Block(), self.temporary()
+        self.end(Op.NEXT, loop.iterator, to=(body, done), into=item)
+        self.begin(body)
+        self.assign(target, item)
+
+    def counter(self, node: ast.expr) -> tuple[Register, Operand] | None:
+        """For `itertools.count(...)`, a register that holds the next number, and the step."""
+        match node:
+            case ast.Call(callee, [] | [_] | [_, _] as given, []):
+                if self.builtin(callee) is itertools.count and ast.Starred not in map(type, given):
+                    defaults: list[Operand] = [Const(0), Const(1)]
+                    start, step = list(map(self.value, given)) + defaults[len(given) :]
+                    number = self.temporary(f"the count at line {node.lineno}")
+                    self.emit(Op.BINARY, number, Const(operator.add), start, Const(0))
+                    return number, self.compute(Op.MOVE, step)
+        return None
+
+    def expression(self, node: ast.expr) -> Operand:
+        match node:
+            case ast.GeneratorExp():
+                return self._generator(node)
+            case ast.ListComp() | ast.SetComp() | ast.DictComp():
+                kind = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}[type(node)]
+                return self._collect(node, self.value(node.generators[0].iter), kind)
+            case ast.Call(callee, [ast.GeneratorExp() | ast.ListComp() as items], keywords):
+                consumer = self.builtin(callee)
+                if any(consumer is known for known in _FOLDS) and not keywords:
+                    return self._fold(items, consumer)
+                if any(consumer is known for known in _COLLECTORS) and not keywords:
+                    first = self.value(items.generators[0].iter)
+                    if consumer is set and isinstance(items, ast.GeneratorExp):
+                        return self._collect(items, first, set)
+                    return self.call(Const(consumer), self._collect(items, first, list))
+        return super().expression(node)
+
+    def _generator(self, node: ast.GeneratorExp) -> Operand:
+        first, *others = node.generators
+        own = ast.comprehension(first.target, ast.Name(".0", ast.Load()), first.ifs, first.is_async)
+        body: ast.stmt = ast.Expr(ast.Yield(node.elt))
+        for clause in reversed([own, *others]):
+            if clause.is_async:
+                raise Unsupported("async")
+            for condition in reversed(clause.ifs):
+                body = ast.If(condition, [body], [])
+            body = ast.For(clause.target, clause.iter, [body], [])
+        assigned = sorted(bound_names(node))
+        declared = [at(node, ast.Nonlocal(assigned))] if assigned else []
+        made = self.closure(function("<genexpr>", [".0"], [*declared, at(node, body)]))
+        return self.call(made, self.call(Const(iter), self.value(first.iter)))
+
+    def _collect(self, node: Comprehension, first: Operand, kind: type) -> Register:
+        result = self.temporary(f"the comprehension at line {node.lineno}")
+        self.emit(
+            Op.MOVE, result, self.compute(Op.LIST) if kind is list else self.call(Const(kind))
+        )
+
+        def step(iterator: Register, _: Block) -> None:
+            if isinstance(node, ast.DictComp):
+                self.emit(Op.SET_ITEM, None, result, self.value(node.key), self.value(node.value))
+            elif kind is set:
+                self.emit(Op.ADD, None, result, self.value(node.elt), iterator)
+            else:
+                self.emit(Op.APPEND, None, result, self.value(node.elt))
+
+        loop = self._comprehension(node, first, step)
+        return self.compute(Op.FINISH, loop, result, Const(True))
+
+    def _fold(self, node: ast.GeneratorExp | ast.ListComp, consumer: object) -> Operand:
+        first, span = self.value(node.generators[0].iter), self.span(node)
+        listed, searching = isinstance(node, ast.ListComp), consumer is any or consumer is all
+        if (self.hints.unfolded is None or span in self.hints.unfolded) and (
+            listed or not searching
+        ):
+            return self.call(Const(consumer), self._collect(node, first, list))
+        result = self.temporary(f"the {getattr(consumer, '__name__', '')} at line {node.lineno}")
+        start = Const(consumer is all) if searching else Const(0) if consumer is sum else UNBOUND
+        self.emit(Op.MOVE, result, start)
+
+        def step(iterator: Register, done: Block) -> None:
+            operands = result, self.value(node.elt), iterator, Const(span), Const(listed)
+            self.emit(Op.FOLD, result, Const(consumer), *operands)
+            if searching and not listed:
+                # Out of order, every item is tried, in case one that comes first would raise.
+                self.proceed_if(result, more := Block(), consumer is any)
+                self.proceed_if(self.compute(Op.ORDERLESS, iterator), done)
+                self.enter(more)
+
+        loop = self._comprehension(node, first, step)
+        folded = self.compute(Op.FINISH, loop, result, Const(False))
+        if start is UNBOUND:
+            self.proceed_if(self.compute(Op.IS, folded, UNBOUND), found := Block())
+            self.emit(Op.FOREIGN, None, Const(consumer), Const(()))
+            self.enter(found)
+        return folded
+
+    def _comprehension(
+        self,
+        node: Comprehension,
+        first: Operand,
+        step: Callable[[Register, Block], None],
+    ) -> Register:
+        """Run `step` for each item. It is given the outermost iterator, as is the caller,
+        and the way out."""
+        targets = own_nodes(*(clause.target for clause in node.generators))
+        names = {n.id for n in targets if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+        self.scope = self.scope.new_child({name: self.temporary(name) for name in sorted(names)})
+        for register in self.scope.maps[0].values():
+            self.declare(register)
+        ordered = isinstance(node, ast.DictComp) or bool(bound_names(node))
+        source = first if ordered else self.compute(Op.TRAVERSE, first)
+        outermost, done = self.temporary(f"the loop at line {node.lineno}"), Block()
+        elements = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
+
+        def nest(clauses: list[ast.comprehension], iterable: Operand, iterator: Register) -> None:
+            (clause, *inner), end = clauses, Block()
+            if clause.is_async:
+                raise Unsupported("async")
+            loop = self.new_loop(
+                self.span(clause.target), iterator, [*clause.ifs, *inner, *elements]
+            )
+            with self.looping(loop, iterable, end) as again:
+                self.next_item(loop, clause.target, end)
+                for condition in clause.ifs:
+                    self.test(condition, more := Block(), again)
+                    self.begin(more)
+                if inner:
+                    label = f"the loop at line {inner[0].iter.lineno}"
+                    nest(inner, self.value(inner[0].iter), self.temporary(label))
+                else:
+                    step(outermost, done)
+            self.enter(end)
+
+        calls = any(isinstance(part, ast.Call) for part in own_nodes(*elements, *node.generators))
+        handler = Block() if calls and isinstance(node, ast.GeneratorExp) else self.handler
+        with self.guarded(handler):
+            nest(node.generators, source, outermost)
+        if handler and handler is not self.handler:
+            self._stop_iteration(handler, done)
+        self.enter(done)
+        self.scope = self.scope.parents
+        return outermost
+
+    def _stop_iteration(self, handler: Block, done: Block) -> None:
+        """Within a generator expression, `StopIteration` turns into a `RuntimeError`."""
+        self.jump(done)
+        self.begin(handler)
+        error = handler.caught = self.temporary()
+        self.proceed_if(self.compute(Op.CATCHES, error, Const(StopIteration)), other := Block())
+        problem = Const("generator raised StopIteration")
+        self.end(Op.RAISE, self.compute(Op.FOREIGN, Const(RuntimeError), problem), error)
+        self.begin(other)
+        self.end(Op.RAISE, error, UNBOUND)

@@ -1,0 +1,107 @@
+"""Python's rules for names, applied to syntax trees."""
+
+import __future__
+
+import ast
+import copy
+import warnings
+from collections.abc import Collection, Iterable, Iterator
+from types import CodeType
+from typing import TypeVar
+
+from oddsmith._ir.source import Definition, Source, vouch
+
+Node = TypeVar("Node", bound=ast.AST)
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+
+_SCOPES = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef
+_NAME_FIELDS = ("id", "attr", "arg", "name", "rest")
+
+
+def own_nodes(*roots: ast.AST) -> Iterator[ast.AST]:
+    """The nodes under `roots`, less the bodies of the functions and classes that they define."""
+    waiting = list(roots)
+    while waiting:
+        yield (node := waiting.pop())
+        for name, value in ast.iter_fields(node):
+            if name != "body" or not isinstance(node, _SCOPES):
+                parts = value if isinstance(value, list) else [value]
+                waiting += [part for part in parts if isinstance(part, ast.AST)]
+
+
+def bound_names(*roots: ast.AST) -> set[str]:
+    """The variables that this code assigns, other than those of its comprehensions."""
+    nodes, names = list(own_nodes(*roots)), set[str]()
+    targets = [node.target for node in nodes if isinstance(node, ast.comprehension)]
+    inner = {id(node) for node in own_nodes(*targets)}
+    for node in nodes:
+        match node:
+            case ast.Name(name, ast.Store() | ast.Del()) if id(node) not in inner:
+                names.add(name)
+            case ast.alias(name, other):
+                names.add(other or name.partition(".")[0])
+            case ast.MatchMapping(rest=str(name)):
+                names.add(name)
+            case _ if isinstance(named := getattr(node, "name", None), str):
+                names.add(named)
+    return names
+
+
+def parameters(arguments: ast.arguments) -> list[ast.arg]:
+    """In the order of a code object's variables."""
+    stars = filter(None, (arguments.vararg, arguments.kwarg))
+    return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *stars]
+
+
+def mangled(source: Source) -> Definition:
+    """The definition, with private names such as `__rng` as the compiler spells them."""
+    prefix = (source.class_name or "").lstrip("_")
+    if not prefix:
+        return source.node
+
+    def spell(name: str) -> str:
+        return f"_{prefix}{name}" if name.startswith("__") and not name.endswith("__") else name
+
+    def visit(node: ast.AST) -> None:
+        if isinstance(node, ast.Global | ast.Nonlocal):
+            node.names = list(map(spell, node.names))
+        for field in () if isinstance(node, ast.keyword | ast.alias) else _NAME_FIELDS:
+            if isinstance(name := getattr(node, field, None), str):
+                setattr(node, field, spell(name))
+        for child in () if isinstance(node, ast.ClassDef) else ast.iter_child_nodes(node):
+            visit(child)
+
+    visit(node := copy.deepcopy(source.node))
+    return node
+
+
+def at(place: ast.AST, node: Node) -> Node:
+    """`node`, with the position of `place` wherever it has none."""
+    return ast.fix_missing_locations(ast.copy_location(node, place))
+
+
+def function(name: str, names: Iterable[str], body: list[ast.stmt]) -> ast.FunctionDef:
+    arguments = ast.arguments([], [ast.arg(each) for each in names], None, [], [], None, [])
+    node = ast.parse("def _(): pass").body[0]
+    assert isinstance(node, ast.FunctionDef)
+    node.name, node.args, node.body = name, arguments, body
+    return at(body[-1], node)
+
+
+def compile_nested(node: Definition, visible: Collection[str], outer: CodeType) -> CodeType:
+    """The code of a function that is defined where the variables `visible` are in scope."""
+    bare = copy.copy(node)
+    bare.args = copy.copy(node.args)
+    bare.args.defaults, bare.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
+    statement = at(node, ast.Expr(bare)) if isinstance(bare, ast.Lambda) else bare
+    if isinstance(bare, ast.FunctionDef):
+        bare.decorator_list = []
+    module = ast.Module([function(outer.co_name, visible, [statement])], [])
+    flags = outer.co_flags & __future__.annotations.compiler_flag
+    with warnings.catch_warnings(action="ignore"):
+        code: CodeType = compile(module, outer.co_filename, "exec", flags, dont_inherit=True)
+    for _ in range(2):
+        code = [value for value in code.co_consts if isinstance(value, CodeType)][-1]
+    code = code.replace(co_qualname=f"{outer.co_qualname}.<locals>.{code.co_name}")
+    vouch(code, bare)
+    return code

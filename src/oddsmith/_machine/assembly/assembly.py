@@ -1,0 +1,82 @@
+"""Puts what was explored into a `Model`."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from oddsmith._errors import GameError
+from oddsmith._machine.assembly.readings import Reading, Readings
+from oddsmith._machine.assembly.tallies import Tallies
+from oddsmith._machine.draws.players import Players
+from oddsmith._machine.messages.census import Census
+from oddsmith._machine.search.explorer import Explorer
+from oddsmith._machine.values.tally import keep_in_state, normalised
+from oddsmith._model.model import Clocks, Decisions, Model
+from oddsmith._model.terminals import Affine, Computed, Constant, Terminal
+
+
+def assemble(
+    explorer: Explorer, clocks: Clocks | None, players: Players | None, readings: Readings
+) -> tuple[Model, list[str]]:
+    """The model and the names of its tallies. `players` is given if best play is wanted."""
+    nodes = explorer.nodes
+    tallies = Tallies(explorer.run, explorer.runner.store.effects)
+    endings = _rewards(explorer, tallies) if players else _results(explorer, tallies, readings)
+    steps, step_of_effect = tallies.steps()
+    offsets, target, weight, effect = nodes.in_order()
+    decisions = None
+    if players and players.sees:
+        information_set = np.array(nodes.information_set, np.int32)
+        decisions = Decisions(information_set, players.player, players.sees, players.options)
+    model = Model(
+        offsets,
+        target,
+        weight,
+        step_of_effect[effect],
+        [Fraction(*weight) for weight in nodes.weights],
+        steps,
+        endings,
+        clocks,
+        decisions,
+    )
+    return model, tallies.names
+
+
+def _results(explorer: Explorer, tallies: Tallies, readings: Readings) -> dict[int, Terminal]:
+    endings: dict[int, Terminal] = {n: Constant(v) for (_, v), n in explorer.constants.items()}
+    for node, state, script in explorer.readings.values():
+        schema = explorer.nodes.state[state][0]
+        indexes = {form: tallies.index(schema, form) for form in schema.forms}
+        readings.all.append(Reading(explorer, state, script, indexes))
+        endings[node] = Computed(len(readings.all) - 1, readings.all[-1].reads)
+    linear = []
+    for (schema, terms, offset, _), node in explorer.returned.items():
+        form, scale = normalised(terms)
+        linear.append((node, offset, scale, tallies.index(schema, form)))
+    for node, offset, scale, index in linear:
+        endings[node] = Affine.like(
+            offset, tuple(scale * (i == index) for i in range(len(tallies)))
+        )
+    return endings
+
+
+def _rewards(explorer: Explorer, tallies: Tallies) -> dict[int, Terminal]:
+    """For best play, the result itself must be the one tally, or every counter is in the state."""
+    run, constants = explorer.run, explorer.constants
+    for (kind, value), node in constants.items():
+        if kind not in (int, bool, Fraction, float) or value - value != 0:  # type: ignore[operator]
+            run.refuse(
+                GameError,
+                f"solve needs the result to be a finite number, but the game returns {value!r} "
+                f"after {Census(explorer).describe(node)}. Return the score to be maximised.",
+            )
+    if not explorer.returned:
+        return {node: Constant(value) for (_, value), node in constants.items()}
+    if any(kind is float for kind, _ in constants):
+        counters = [name for schema, *_ in explorer.returned for name in schema.names]
+        keep_in_state(run, counters, "some plays return a float instead")
+    plainly = ((schema, (0,) * len(schema.names)) for schema in explorer.constant_from)
+    tallies.add([*plainly, *((schema, terms) for schema, terms, _, _ in explorer.returned)])
+    offsets = {node: value for (_, value), node in constants.items()}
+    offsets |= {node: offset for (_, _, offset, _), node in explorer.returned.items()}
+    return {node: Affine.like(offset, (1,)) for node, offset in offsets.items()}  # type: ignore[arg-type]

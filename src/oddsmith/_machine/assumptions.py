@@ -1,0 +1,73 @@
+"""What the machine takes for granted until the rules contradict it. Retries end, since an
+assumption that has been withdrawn is never made again."""
+
+from collections.abc import Hashable
+from enum import Enum
+from typing import NamedTuple
+
+from oddsmith._ir.instructions import Span
+
+
+class Kind(Enum):
+    """Each value says what is assumed of an assumption's subject."""
+
+    TALLY = "This variable is only added to until the play's last lines."
+    CLOCK = "This loop is inside no other loop that is not a clock."
+    TIDY = "The containers that this variable holds never differ in their order alone."
+    ORDER = "The order of the containers that this variable holds is never seen."
+    COARSE = "What is drawn here can be sorted into a few classes that the rules treat alike."
+    UNCOMPARED = "Values of this population are not compared with one another."
+    SYMMETRY = "Values of this population are interchangeable."
+    LAZY = "A draw made here may be decided when it is looked at."
+    UNREAD = "The text that is made here is only printed."
+    FOLD = "This comprehension can be summed or compared as it goes."
+    TAIL = "A recursive call that is added to gives a number."
+    QUIET = "This loop or function does not draw."
+    REPEATS = "This loop makes more than one pass."
+    SINGLE = "This loop, once seen to make one pass, never makes more."
+    SHALLOW = "This function is not recursive."
+    NARROW = "Few sequences of draws lie between one loop head and the next."
+    MERGE = "The states at this place can be saved."
+    INNER_CLASS = "A class that a play defines does not change."
+    COPY = "Nothing can tell an object from its copy."
+    VALUE = "Nothing can tell equal tuples apart."
+    STEPPED = "No exception passes through `map` and its like, which can then run as generators."
+
+    __hash__ = object.__hash__  # Enum's own is Python code, and these are looked up on each branch.
+
+
+ABSTRACTIONS = frozenset(
+    {Kind.TALLY, Kind.CLOCK, Kind.ORDER, Kind.COARSE, Kind.SYMMETRY}
+    | {Kind.LAZY, Kind.UNREAD, Kind.FOLD, Kind.TAIL}
+)
+"""Without these, only states that are plainly equal merge."""
+
+
+class Assumption(NamedTuple):
+    kind: Kind
+    subject: Hashable = None
+
+
+class Variable(NamedTuple):
+    function: Span | None
+    """None for an attribute or a cell, which goes by its name alone."""
+    name: str
+
+
+class Assumptions:
+    def __init__(self, never: frozenset[Kind]) -> None:
+        self.never = set(never)
+        self.withdrawn: dict[Kind, set[Hashable]] = {kind: set() for kind in Kind}
+        self.moduli: dict[Variable, int] = {}
+        """Counters whose remainder by this number must stay in the state."""
+        self.notes: dict[str, None] = {}
+        """Sentences for `--explain`, in order and without repeats."""
+        self.obstacles: dict[str, None] = {}
+        """Sentences on places where no states merge at all."""
+
+    def hold(self, kind: Kind, subject: Hashable = None) -> bool:
+        return subject not in self.withdrawn[kind] and kind not in self.never
+
+    def summary(self) -> object:
+        """A value that changes whenever the assumptions do."""
+        return [*map(len, self.withdrawn.values())], len(self.never), {**self.moduli}

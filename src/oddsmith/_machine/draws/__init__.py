@@ -1,0 +1,1 @@
+"""Answers the draws and the decisions of the rules."""

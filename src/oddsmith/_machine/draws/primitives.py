@@ -1,0 +1,235 @@
+"""The primitive draws, as branches of the script or as values that are decided later."""
+
+import itertools
+import math
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, MutableSequence, Sequence
+from functools import lru_cache
+from typing import NoReturn, cast
+
+import numpy as np
+
+from oddsmith._errors import GameError, OddsmithError, UnsupportedError
+from oddsmith._machine.assumptions import Kind
+from oddsmith._machine.constants import OWN_FORMS
+from oddsmith._machine.draws.players import Players
+from oddsmith._machine.operations import prelude
+from oddsmith._machine.operations.members import FEW, members
+from oddsmith._machine.operations.table import Instead
+from oddsmith._machine.run import Run
+from oddsmith._machine.signals import Discard
+from oddsmith._machine.values.abstract import Use
+from oddsmith._machine.values.deck import Deck
+from oddsmith._machine.values.pack import Pack
+from oddsmith._machine.values.population import Population, Populations
+from oddsmith._machine.values.realize import realize
+from oddsmith._machine.values.symbol import Universe
+from oddsmith._machine.values.undecided import Origin, Undecided
+from oddsmith._machine.values.uniform import Uniform, Uniforms, warn_inexact
+from oddsmith._rules.chance import IGNORED_SEED
+from oddsmith._rules.primitives import Primitives, size
+from oddsmith._rules.symbols import Pool
+
+Weights = tuple[int, ...] | None
+
+
+class Branching:
+    """The `Primitives` for draws that the machine itself makes. Its results may be abstract."""
+
+    rng: object
+    outside: Primitives
+    """The same for other code, to which decks may be handed."""
+
+    def __init__(self, run: Run, populations: Populations, players: Players) -> None:
+        self._run, self._populations, self._players = run, populations, players
+        self._lazy = True
+        self._fixed: dict[Hashable, Population] = {}
+        self.source: object = None
+        """What the last call of `pick` drew from."""
+        self.discarding: tuple[str, int] | None = None
+        """Where `given` first threw a play away."""
+
+    def restart(self) -> None:
+        self._lazy = self._run.assumptions.hold(Kind.LAZY)
+        self._fixed.clear()
+        self._run.repeats.clear()
+
+    def _drawn(self, value: object) -> object:
+        self._run.draws += 1
+        if self._run.log is not None:
+            self._run.log.append(value)
+        return value
+
+    def below(self, n: int) -> object:
+        self._run.script.expect(n, "This draw")
+        return self._drawn(self._run.script.branch(n))
+
+    def weighted(self, weights: tuple[int, ...]) -> object:
+        return self._drawn(self._run.script.branch(weights))
+
+    def _source(
+        self, items: Sequence[object], weights: Weights
+    ) -> Universe | Population | Sequence[object]:
+        """What to draw from: symbols, constants, or else items of any sort."""
+        run, populations = self._run, self._populations
+        if type(items) is Pool:
+            if universe := populations.of_pool(items):
+                if weights and len(set(weights)) > 1:
+                    universe.tell_apart(run, "Giving symbols unequal weights or counts")
+                return universe
+            items = items.labels
+        fixed = type(items) is range or type(items) is str or id(items) in run.shared.objects
+        key = run.site, items if type(items) in (range, str) else id(items), weights
+        if fixed and (population := self._fixed.get(key)):
+            return population
+        if type(items) is not range and not OWN_FORMS.issuperset(map(type, items)):
+            found = None if weights else members(run, items, packs=True)
+            items = found.items if found else [*items]
+        forms = items if type(items) is range else run.constants.real_forms(items)
+        if forms is None:
+            return items
+        population = populations.of(run.site.span, forms, weights)
+        if fixed:
+            self._fixed[key] = population
+        return population
+
+    def pick(self, items: Sequence[object], weights: Weights = None) -> object:
+        run, site = self._run, self._run.site
+        if weights and not site.keeps and type(items) is not Pool:
+            if not run.assumptions.hold(Kind.COARSE, site.span):
+                return self._drawn(items[run.script.branch(weights)])
+        source = self.source = self._source(items, weights)
+        if isinstance(source, Population | Universe):
+            return self.drawer(source)()
+        totals: Counter[int] = Counter()
+        for item, weight in zip(source, weights or itertools.repeat(1)):
+            totals[id(item)] += weight
+        chosen = [*totals][run.script.branch(tuple(totals.values()))]
+        return self._drawn(next(i for i in source if id(i) == chosen))
+
+    def drawer(self, source: Population | Universe) -> Callable[[], object]:
+        """What draws from a source at the current site."""
+        run = self._run
+        if isinstance(source, Population) and source.universe:
+            source = source.universe
+
+        def later() -> object:
+            run.draws += 1
+            return Undecided(cast("Population", source))
+
+        def now() -> object:
+            run.draws += 1
+            return source.draw(run) if run.log is None else self._drawn(source.draw(run))
+
+        return later if run.site.keeps and self._lazy and type(source) is Population else now
+
+    def picks(self, items: Sequence[object], weights: Weights, k: int) -> object:
+        if k > FEW:
+            source = self._source(items, weights)
+            if type(source) is Population and self._lazy and not source.universe:
+                return self._undecided(source, k)
+            return Instead(prelude.choices, (self.rng, items, weights, k))
+        return [*map(self.pick, [items] * k, [weights] * k)]
+
+    def _undecided(self, origin: Origin, count: int) -> list[object]:
+        self._run.draws += 1
+        places = [Undecided(origin) for _ in range(count)]
+        return [*places] if self._lazy else [place.settled(self._run) for place in places]
+
+    def _pack(self, items: Sequence[object], counts: Weights, copies: int) -> Pack:
+        run, pack = self._run, Pack()
+        if not (total := (size(items) if counts is None else sum(counts)) * copies):
+            return pack
+        source = self._source(items, counts)
+        if type(source) is Population:
+            return Pack.of_population(run, source, total)
+        if type(source) is Universe:
+            return Pack.of_universe(source, total // len(items))
+        for item, count in zip(cast("Sequence[object]", source), counts or itertools.repeat(1)):
+            pack.add(run, item, count * copies)
+        return pack
+
+    def deal(self, items: Sequence[object], counts: Weights, k: int) -> object:
+        return self._undecided(self._pack(items, counts, 1), k)
+
+    def shuffle(self, items: MutableSequence[object]) -> None:
+        run = self._run
+        run.changes()
+        if id(items) in run.shared.objects:
+            run.refuse(
+                GameError,
+                "The rules shuffle a list that outlives a play, so one play would affect the "
+                "next. Shuffle a copy, as in `pile = PACK.copy()`, or use rng.deck(PACK).",
+            )
+        if len(items) > 1:
+            for place, card in enumerate(self._undecided(self._pack(items, None, 1), len(items))):
+                items[place] = (
+                    card if type(items) in (list, deque) else realize(run, card, Use.LIBRARY)
+                )
+
+    def dice(self, count: int, sides: int) -> object:
+        self._run.script.expect(
+            math.comb(count + sides - 1, count) if min(count, sides) < 10_000 else 10**100,
+            f"A roll of {count:,} dice with {sides:,} sides",
+            "Roll them one at a time, as in sum(rng.randint(1, 6) for _ in range(100)).",
+        )
+        rolls, weights = _rolls(count, sides)
+        return self._drawn(rolls[self._run.script.branch(weights)])
+
+    def uniform(self) -> object:
+        self._run.draws += 1
+        return Uniform()
+
+    def uniforms(self, shape: tuple[int, ...]) -> object:
+        self._run.draws += 1
+        return Uniforms(shape, [Uniform(np.float64) for _ in range(math.prod(shape))])
+
+    def deck(self, cards: Sequence[object], counts: Weights, copies: int) -> Deck:
+        return Deck(self._run, self.outside, self._pack(cards, counts, copies))
+
+    def given(self, condition: bool) -> None:
+        self._run.changes()
+        self._players.conditioned()
+        if not condition:
+            self.discarding = self.discarding or self._run.line()
+            self._run.throw(Discard())
+
+    def decide(self, options: tuple[Hashable, ...], sees: Hashable, player: int) -> object:
+        self._run.changes()
+        return self._drawn(options[self._players.decide(options, sees, player)])
+
+    def continuous(self, name: str) -> NoReturn:
+        self.unsupported(
+            f"{name}() is a continuous draw, which has no exact distribution to list. Use "
+            "simulate, or draw whole numbers; for a yes-or-no event, compare random() with its "
+            "chance."
+        )
+
+    def unsupported(self, message: str) -> NoReturn:
+        self._run.refuse(UnsupportedError, message)
+
+    def refuse(self, error: type[OddsmithError], message: str) -> NoReturn:
+        self._run.refuse(error, message)
+
+    def expect_branches(self, count: int, what: str, remedy: str) -> None:
+        self._run.script.expect(count, what, remedy)
+
+    def inexact(self, number: float) -> None:
+        warn_inexact(self._run, number)
+
+    def seeded(self, private: bool) -> None:
+        run = self._run
+        if private:
+            run.warn(IGNORED_SEED.format(run.here()))
+        else:
+            note = f"The seed at {run.here()} is ignored: every sequence of draws is counted."
+            run.assumptions.notes[note] = None
+
+
+@lru_cache(maxsize=32)
+def _rolls(count: int, sides: int) -> tuple[list[tuple[int, ...]], tuple[int, ...]]:
+    """Every sorted roll, and the number of orders in which it can fall."""
+    rolls = list(itertools.combinations_with_replacement(range(1, sides + 1), count))
+    orders = math.factorial(count)
+    repeats = (math.prod(math.factorial(roll.count(face)) for face in set(roll)) for roll in rolls)
+    return rolls, tuple(orders // repeat for repeat in repeats)

@@ -1,0 +1,72 @@
+"""Guesses, from names in the bytecode, what the user's functions do. A wrong guess costs time."""
+
+import dis
+import functools
+from collections.abc import Iterable
+from types import CodeType
+from typing import NamedTuple
+
+from oddsmith._host.bytecode import codes_within
+from oddsmith._host.shared import SharedObjects
+
+_DRAWS = frozenset(
+    {"random", "choice", "choices", "randint", "randrange", "getrandbits", "sample", "shuffle"}
+    | {"binomialvariate", "dice", "draw", "deal", "decide", "uniform", "integers", "permutation"}
+    | {"binomial", "rand", "random_sample"}
+)
+_ADDITIONS = ("+", "+=", "-", "-=")
+
+
+class Facts(NamedTuple):
+    names: frozenset[str]
+    """Globals, attributes and captured variables that it mentions."""
+    added_to: frozenset[str]
+    """Attributes and captured variables in which it stores a sum."""
+    loops: bool
+    compares_identity: bool
+
+
+@functools.lru_cache(maxsize=1024)
+def facts_of(function: CodeType) -> Facts:
+    names, added_to, loops, identity = set[str](), set[str](), False, False
+    for code in codes_within(function):
+        names.update(code.co_names, code.co_freevars)
+        recent: list[dis.Instruction] = []
+        for step in dis.get_instructions(code):
+            loops |= "BACKWARD" in step.opname
+            identity |= step.opname == "IS_OP" and recent[-1].argval is not None
+            if step.opname in ("STORE_ATTR", "STORE_DEREF"):
+                before = recent[-2:] if step.opname == "STORE_ATTR" else recent[-1:]
+                if any(s.opname == "BINARY_OP" and s.argrepr in _ADDITIONS for s in before):
+                    added_to.add(step.argval)
+            recent.append(step)
+    return Facts(frozenset(names), frozenset(added_to), loops, identity or "id" in names)
+
+
+def called_by(code: CodeType) -> set[str]:
+    """The names under which a function is likely to be called."""
+    parts = code.co_qualname.split(".")
+    return set(parts[-2:] if code.co_name in ("__init__", "__post_init__") else parts[-1:])
+
+
+class Survey:
+    def __init__(self, shared: SharedObjects) -> None:
+        self._codes = {c for function in shared.functions for c in codes_within(function.__code__)}
+        self.added_to = frozenset(name for code in self._codes for name in facts_of(code).added_to)
+        sensitive = [*shared.cached, *(c for c in self._codes if facts_of(c).compares_identity)]
+        self.sensitive = self._reaching(frozenset({"id"}), sensitive)
+        """The names of functions that must run in the machine even on real values, because it
+        must see them tell objects apart or take a result from a cache."""
+
+    def drawing(self, known: Iterable[CodeType]) -> frozenset[str]:
+        """The names of functions and methods that draw, given some that have been seen to."""
+        return self._reaching(_DRAWS, known)
+
+    def _reaching(self, names: frozenset[str], codes: Iterable[CodeType]) -> frozenset[str]:
+        found = {*names, *(name for code in codes for name in called_by(code))}
+        while True:
+            callers = (c for c in self._codes if not found.isdisjoint(facts_of(c).names))
+            more = {name for code in callers for name in called_by(code)}
+            if more <= found:
+                return frozenset(found)
+            found |= more

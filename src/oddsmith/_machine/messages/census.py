@@ -1,0 +1,114 @@
+"""Describes states in the game's own words."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+
+from oddsmith._errors import LimitError
+from oddsmith._host.user_code import place, quote
+from oddsmith._ir.instructions import shown
+from oddsmith._machine.assumptions import Variable
+from oddsmith._machine.constants import Form, value_of
+from oddsmith._machine.messages.values import variables_text
+from oddsmith._machine.run import Opaque
+from oddsmith._machine.search.explorer import Explorer
+from oddsmith._machine.values.iterators import Clock
+from oddsmith._machine.values.symbol import Universe
+from oddsmith._machine.values.tally import Tally
+from oddsmith._rules.draws import Draws
+
+_SAMPLE = 100_000
+
+
+class Census(Opaque):
+    def __init__(self, explorer: Explorer) -> None:
+        self._explorer, self._run = explorer, explorer.run
+        self._schemas = [s for s in explorer.runner.store.schemas.all.values() if s.nodes]
+        self._merging = [schema for schema in self._schemas if not schema.points[0].pause]
+
+    def describe(self, node: int) -> str:
+        nodes = self._explorer.nodes
+        heads = (head for (head, _), entry in self._explorer.entries.items() if entry == node)
+        node = next(heads, node)
+        while node not in nodes.state:
+            node = nodes.parent[node]
+        schema, key = nodes.state[node]
+        if not schema.line:
+            return "the start of the game"
+        values, _ = self._explorer.runner.store.rebuild(schema, key)
+        names = map(self._name, schema.variables)
+        held = variables_text((n, v) for n, v in zip(names, values) if type(v) is not Tally)
+        return place(*schema.line) + (f" with {held}" if held else "")
+
+    def states(self) -> int:
+        """Not counting those in which the play is over and its result is being worked out."""
+        return sum(len(schema.nodes) for schema in self._merging)
+
+    def variables(self, most: int | None = None) -> dict[str, int]:
+        """How many values each variable of the state takes, in up to `most` states of a schema."""
+        values: dict[str, set[Hashable]] = defaultdict(set)
+        for schema in self._schemas:
+            keys = list(itertools.islice(reversed(schema.nodes), most))
+            for index, variable in enumerate(schema.variables):
+                tally = index in schema.counters and variable not in self._run.assumptions.moduli
+                name, first = self._name(variable), keys[0][index]
+                if name and not (tally or index in schema.idle or isinstance(first, Draws | Clock)):
+                    values[name] |= {
+                        (k[index], k[-2:]) if _has_marks(k[index]) else k[index] for k in keys
+                    }
+        return {name: len(seen) for name, seen in sorted(values.items(), key=lambda v: -len(v[1]))}
+
+    def too_big(self, size: str) -> LimitError:
+        assumptions, line = self._run.assumptions, self._run.last_line
+        reasons = [note for note in assumptions.notes if ", because" in note]
+        sentences = [
+            f"The game has {size}.",
+            self._growth(),
+            *dict.fromkeys([*reasons[-3:], *assumptions.obstacles]),
+            "Keep less in the state (use symbols for interchangeable cards, and counts in place of "
+            "histories), bound what can grow without end, raise max_states (--max-states; --float "
+            "then makes solving cheaper), or use simulate.",
+        ]
+        return LimitError("\n".join(filter(None, sentences)) + (quote(*line) if line else ""))
+
+    def _growth(self) -> str:
+        """A sentence on which variables make the game large."""
+        counts = [(name, count) for name, count in self.variables(_SAMPLE).items() if count > 1]
+        if not counts:
+            return ""
+        listed = ", ".join(f"{name} ({count:,}+ values)" for name, count in counts[:4])
+        text = f"What grows: {listed}."
+        if counts[0][0] in self._growing_floats():
+            text += (
+                f" {counts[0][0]} is a float, and float sums round, so it cannot be a tally: "
+                "count in whole numbers or in Fractions."
+            )
+        return text
+
+    def _growing_floats(self) -> Iterator[str]:
+        for schema in self._schemas:
+            growing = {name for point in schema.points if point.unit for name in point.unit.growing}
+            for form, (_, name) in zip(next(reversed(schema.nodes)), schema.variables):
+                if name in growing and type(value_of(form)) is float:
+                    yield shown(name)
+
+    def clocks(self) -> list[str]:
+        lines = sorted({line for schema in self._schemas for line in schema.clocks})
+        return [f"the loop at {place(*line)}" for line in lines]
+
+    def dropped(self) -> list[str]:
+        """Variables that no state at a loop's head holds."""
+        kept = {self._name(variable) for schema in self._merging for variable in schema.variables}
+        units = {point.unit for schema in self._merging for point in schema.points if point.unit}
+        registers = {name for unit in units if unit.is_users for name in unit.names.values()}
+        return sorted(name for name in registers - kept if name.isidentifier() and name.strip("_"))
+
+    def _name(self, variable: Variable) -> str:
+        if variable.function is None or self._run.user_code.owns(variable.function.filename):
+            return shown(variable.name)
+        return "the items being drawn" if variable.name.startswith("the comprehension") else ""
+
+
+def _has_marks(form: Form) -> bool:
+    """Whether part of the value is in the state's histograms."""
+    return type(form) is tuple and any(type(p) is Universe or _has_marks(p) for p in form)

@@ -1,0 +1,55 @@
+"""Short texts for the rules' values."""
+
+import contextlib
+import reprlib
+from collections.abc import Iterable
+from types import CellType, FunctionType, MethodType, ModuleType
+
+from oddsmith._ir.instructions import Marker, shown
+from oddsmith._machine.constants import overrides
+from oddsmith._machine.signals import Signal
+from oddsmith._machine.values.undecided import Undecided, known, unhidden
+from oddsmith._rules.draws import Draws
+
+_UNINTERESTING = (Draws, FunctionType, MethodType, ModuleType, type, Marker)
+
+
+class _Brief(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlist = self.maxtuple = self.maxset = self.maxdict = self.maxdeque = 12
+        self.maxother = self.maxstring = 80
+
+    def repr1(self, x: object, level: int) -> str:
+        value = known(x)
+        if type(value) is list and Undecided in map(type, value):
+            value = unhidden(value)[0]
+        if type(value) is int and value.bit_length() > 4_000:
+            return f"<a number of {value.bit_length():,} bits>"
+        if level > 4 and not overrides(type(value), "__repr__") and hasattr(value, "__dict__"):
+            fields = (f"{name}={self.repr1(part, level - 1)}" for name, part in vars(value).items())
+            return f"{type(value).__name__}({', '.join(fields)})"
+        return super().repr1(value, level)
+
+
+def brief(value: object) -> str:
+    """A short text for any value, even one whose `repr` fails."""
+    with contextlib.suppress(Exception, Signal):
+        return _Brief().repr(value)
+    return f"<a {type(value).__name__}>"
+
+
+def variables_text(variables: Iterable[tuple[str, object]]) -> str:
+    named = ((shown(name), _content(value)) for name, value in variables)
+    return ", ".join(
+        f"{name}={brief(value)}"
+        for name, value in named
+        if name.isidentifier() and not isinstance(value, _UNINTERESTING)
+    )
+
+
+def _content(value: object) -> object:
+    try:
+        return value.cell_contents if type(value) is CellType else value
+    except ValueError:
+        return Marker.UNBOUND

@@ -1,0 +1,1 @@
+"""What the machine can do to abstract values. Anything else first makes them real."""

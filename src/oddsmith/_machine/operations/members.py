@@ -1,0 +1,144 @@
+"""Lists what a container holds, and keeps track of whether their order is known."""
+
+import gc
+from collections import OrderedDict, deque
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple, cast
+
+from oddsmith._machine.assumptions import Assumption, Kind
+from oddsmith._machine.constants import ATOMS, is_bare_tuple, record_fields
+from oddsmith._machine.frames import MISSING
+from oddsmith._machine.operations.scalars import DICTS, SETS
+from oddsmith._machine.run import Run
+from oddsmith._machine.values.abstract import settle
+from oddsmith._machine.values.bag import Bag, Values
+from oddsmith._machine.values.pack import Pack
+from oddsmith._machine.values.symbol import Symbol, Universe
+from oddsmith._machine.values.undecided import (
+    AnyOrder,
+    Undecided,
+    hidden,
+    origins,
+    revealed,
+    unhidden,
+)
+from oddsmith._machine.values.uniform import Uniforms
+
+VIEWS = {
+    type(getattr(kind(), name)()): name
+    for kind in (dict, OrderedDict)
+    for name in ("keys", "values", "items")
+}
+SYMBOL_SETS = Assumption(Kind.ORDER, "sets of declared symbols")
+
+FEW = 2
+"""Up to this many draws are decided together, which is quicker than stopping after each."""
+
+
+class Members(NamedTuple):
+    items: list[object]
+    order: Assumption | None
+    """Set if the items are out of order, so that their order must not be seen."""
+
+    def undecided(self) -> int:
+        return sum(type(item) is Undecided for item in self.items)
+
+
+def members(run: Run, container: object, packs: bool = False) -> Members | None:
+    """None unless this is a built-in container.
+
+    With `packs`, a list that holds all of a shuffled pack gives those cards without any draw.
+    """
+    if type(container) is Values and container.bag.container is None:
+        return Members(container.bag.values(), container.bag.order)
+    container = settle(run, container)
+    kind = type(container)
+    if kind is list or kind is deque or is_bare_tuple(container):
+        items = [*cast("Iterable[object]", container)]
+        if Undecided not in map(type, items):
+            return Members(items, None)
+        found = Members(*unhidden(items))
+        return _with_packs(run, found) if packs else found
+    if kind in (range, str, *SETS, *DICTS) or kind in VIEWS:
+        return Members([*cast("Iterable[object]", container)], order_of(run, container))
+    if type(container) is Uniforms:
+        return Members([container.item(row) for row in range(len(container.numbers))], None)
+    return None
+
+
+def _with_packs(run: Run, found: Members) -> Members:
+    items, order = found
+    for origin, count in origins(items).items():
+        if type(origin) is Pack and count == origin.size > 1:
+            unseen = Assumption(Kind.ORDER, run.line())
+            if run.assumptions.hold(*unseen):
+                items, order = revealed(items, origin, origin.cards()), order or unseen
+        elif type(origin) is AnyOrder and count == len(origin.samples()):
+            items, order = revealed(items, origin, origin.samples()), order or SYMBOL_SETS
+    return Members(items, order)
+
+
+def order_of(run: Run, container: object) -> Assumption | None:
+    """The assumption on which the order of a real set, dict or view rests, if any."""
+    if type(container) in VIEWS:
+        container = next(part for part in gc.get_referents(container) if isinstance(part, dict))
+    if id(container) in run.constants.shared:
+        return None
+    if type(container) in SETS and run.symbol_keys:
+        if universe := _universe_within(cast("Iterable[object]", container)):
+            return order_of_symbols(universe)
+    if type(container) is frozenset:
+        return run.orders.frozen.get(container)
+    entry = run.orders.hidden.get(id(container))
+    return entry and entry[1]
+
+
+def order_of_symbols(universe: Universe) -> Assumption:
+    """A set's order depends on the labels of its symbols."""
+    return SYMBOL_SETS if universe.declared else universe.symmetry
+
+
+def _universe_within(keys: Iterable[object]) -> Universe | None:
+    for key in keys:
+        if type(key) is Symbol:
+            return key.universe
+        if type(key) not in ATOMS:
+            fields = [getattr(key, name) for name in record_fields(key) or ()]
+            if found := _universe_within(key if isinstance(key, tuple | frozenset) else fields):
+                return found
+    return None
+
+
+def in_order(run: Run, container: object) -> list[object] | None:
+    """A new list of the items in their true order, in which a place may be undecided."""
+    if type(container) is list or type(container) is tuple:
+        return [*container]
+    groups = None
+    if type(container) is Bag and container.container is None and container.kind is set:
+        groups = container.universe.members(container.marks)
+    known = settle(run, container) if type(container) is not Values else container
+    if type(known) in (list, tuple, deque):
+        return [*cast("Sequence[object]", known)]
+    found = members(run, known)
+    if found and found.order == SYMBOL_SETS and not run.assumptions.hold(*SYMBOL_SETS):
+        return AnyOrder(groups or [[item] for item in found.items]).places()
+    return found and hidden(*found)
+
+
+def hide(run: Run, made: Collection[object], order: Assumption | None) -> Collection[object]:
+    """Record that a new set or dict was filled out of order."""
+    if order and isinstance(made, frozenset):
+        run.orders.frozen[made] = order
+    elif order and (type(made) is not OrderedDict or run.withdraw(order)):
+        run.orders.hidden.setdefault(id(made), (made, order))
+        run.orders.histories.pop(id(made), None)
+    return made
+
+
+def check_alike(run: Run, items: Iterable[object], order: Assumption | None) -> None:
+    """Of equal items out of order, it must not matter which comes first: `1` or `True`, say."""
+    first, *others = items if order else [MISSING]
+    if order and any(other is not first for other in others):
+        forms = run.constants.real_forms([first, *others])
+        if forms is None or len(set(forms)) > 1:
+            run.withdraw(order)

@@ -1,0 +1,216 @@
+"""Built-in functions as plain Python, which the machine runs so that states merge inside them.
+
+The first few stand for operations of the machine's own, and say what those mean.
+"""
+
+import itertools
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import MISSING
+from typing import TypeVar
+
+from oddsmith._rules.chance import Chance, Deck
+
+T = TypeVar("T")
+Function = Callable[..., object]
+Pairs = list[tuple[int, T]]
+
+
+def decided(item: T) -> T:
+    return item
+
+
+def arranged(pairs: Pairs[T], reverse: bool) -> list[T]:
+    return [item for _, item in sorted(pairs, key=operator.itemgetter(0), reverse=reverse)]
+
+
+def extreme(function: Callable[..., tuple[int, T]], pairs: Pairs[T]) -> T:
+    return function(pairs, key=operator.itemgetter(0))[1]
+
+
+def once_decided(function: Function, items: Iterable[object], **options: object) -> object:
+    return function([decided(item) for item in items], **options)
+
+
+def once_listed(
+    function: Function, items: Iterable[object], *more: object, **options: object
+) -> object:
+    return function([item for item in items], *more, **options)  # noqa: C416
+
+
+def decide_first(lists: list[Iterable[object]], function: Function, *arguments: object) -> object:
+    for items in lists:
+        for item in items:
+            decided(item)
+    return function(*arguments)
+
+
+def total(items: Iterable[int]) -> int:
+    return sum(item for item in items)
+
+
+def greatest(items: Iterable[int]) -> int:
+    return max(item for item in items)
+
+
+def least(items: Iterable[int]) -> int:
+    return min(item for item in items)
+
+
+def some(items: Iterable[object]) -> bool:
+    return any(item for item in items)
+
+
+def every(items: Iterable[object]) -> bool:
+    return all(item for item in items)
+
+
+def distinct(items: Iterable[T]) -> set[T]:
+    return {item for item in items}  # noqa: C416
+
+
+def count(items: Iterable[object], wanted: object) -> int:
+    return sum(1 for item in items if wanted in (item,))
+
+
+def contains(items: Iterable[object], wanted: object) -> bool:
+    return any(wanted in (item,) for item in items)
+
+
+def sorted_by(items: Iterable[T], key: Callable[[T], int], reverse: bool) -> list[T]:
+    return arranged([(key(item), item) for item in items], reverse)
+
+
+def extreme_by(
+    function: Callable[..., tuple[int, T]], items: Iterable[T], key: Callable[[T], int]
+) -> T:
+    return extreme(function, [(key(item), item) for item in items])
+
+
+def sort(items: list[int], **options: bool) -> None:
+    items[:] = sorted(items, **options)  # type: ignore[call-overload]
+
+
+def extend(items: list[T], more: Iterable[T]) -> None:
+    for item in more:
+        items.append(item)
+
+
+def update(members: set[T], more: Iterable[T]) -> None:
+    for item in more:
+        members.add(item)
+
+
+def most_common(counts: Counter[T], n: int | None) -> list[tuple[T, int]]:
+    pairs = arranged([(times, (item, times)) for item, times in counts.items()], True)
+    return pairs if n is None else pairs[: max(n, 0)]
+
+
+def reduce(function: Callable[[T, T], T], items: Iterator[T], result: T) -> T:
+    for item in items:
+        result = function(result, item)
+    return result
+
+
+def mapped(function: Callable[[T], object], items: Iterator[T]) -> Iterator[object]:
+    for item in items:
+        yield function(item)
+
+
+def star_mapped(function: Function, rows: Iterator[Sequence[object]]) -> Iterator[object]:
+    for row in rows:
+        yield function(*row)
+
+
+def filtered(function: Callable[[T], object], items: Iterator[T]) -> Iterator[T]:
+    for item in items:
+        if function(item):
+            yield item
+
+
+def taken_while(function: Callable[[T], object], items: Iterator[T]) -> Iterator[T]:
+    for item in items:
+        if not function(item):
+            return
+        yield item
+
+
+def enumerated(items: Iterator[T], number: int) -> Iterator[tuple[int, T]]:
+    for item in items:
+        yield number, item
+        number += 1
+
+
+def zipped(iterators: Sequence[Iterator[T]], strict: bool) -> Iterator[tuple[T, ...]]:
+    while True:
+        row: tuple[T, ...] = ()
+        for iterator in iterators:
+            if (item := next(iterator, MISSING)) is MISSING:
+                if strict and (row or any(next(i, MISSING) is not MISSING for i in iterators[1:])):
+                    raise ValueError("zip() arguments differ in length")
+                return
+            row += (item,)
+        yield row
+
+
+def chained(groups: Iterable[Iterable[T]]) -> Iterator[T]:
+    for group in groups:
+        yield from group
+
+
+def first(items: Iterator[T], count: int) -> Iterator[T]:
+    for _ in range(count):
+        if (item := next(items, MISSING)) is MISSING:
+            return
+        yield item
+
+
+def paired(items: Iterator[T]) -> Iterator[tuple[T, T]]:
+    if (last := next(items, MISSING)) is not MISSING:
+        for item in items:
+            yield last, item
+            last = item
+
+
+def accumulated(items: Iterator[T], function: Callable[[T, T], T]) -> Iterator[T]:
+    if (result := next(items, MISSING)) is not MISSING:
+        yield result
+        for item in items:
+            result = function(result, item)
+            yield result
+
+
+def until(function: Callable[[], T], sentinel: object) -> Iterator[T]:
+    while sentinel not in (item := function(),):
+        yield item
+
+
+def next_item(items: Iterable[T], *default: T) -> T:
+    for item in items:
+        return item
+    return default[0] if default else next(itertools.chain())
+
+
+def deal(deck: Deck[T], count: int) -> list[T]:
+    return [deck.draw() for _ in range(count)]
+
+
+def choices(rng: Chance, items: Sequence[T], weights: Sequence[int] | None, count: int) -> list[T]:
+    return [rng.choices(items, weights)[0] for _ in range(count)]
+
+
+def construct(made: T, initialise: Function, *arguments: object, **keywords: object) -> T:
+    if (result := initialise(made, *arguments, **keywords)) is not None:
+        raise TypeError(f"__init__() should return None, not {type(result).__name__!r}")
+    return made
+
+
+def fill(
+    made: object, fields: Iterable[tuple[str, object, Function | None]], put: Function
+) -> None:
+    """The `__init__` of a dataclass. Each field has a name, and a value or else a factory."""
+    for name, value, factory in fields:
+        put(made, name, factory() if factory else value)
+    if finish := getattr(type(made), "__post_init__", None):
+        finish(made)

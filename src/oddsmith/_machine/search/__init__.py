@@ -1,0 +1,1 @@
+"""Expands one state after another, and assembles the model from their edges."""

@@ -1,0 +1,104 @@
+"""Numbers that record what is done with them, so that it can be done again with other numbers."""
+
+import operator
+from collections.abc import Callable, Sequence
+
+Operation = Callable[[int, int], int]
+Values = list[int]
+
+
+class Tape:
+    """A list of values: the inputs, and then constants and results in the order that they arose."""
+
+    def __init__(self, inputs: Sequence[int]) -> None:
+        self.values: Values = [*inputs]
+        self.inputs = tuple(Size(self, place) for place in range(len(inputs)))
+        self._constants: dict[int, int] = {}
+        self._steps: dict[tuple[Operation, int, int], int] = {}
+        """The place of each result, by its operation and the places of its operands."""
+        self._tests: set[int] = set()
+
+    def place(self, value: "Size | int") -> int:
+        if isinstance(value, Size):
+            return value.place
+        if value not in self._constants:
+            self._constants[value] = len(self.values)
+            self.values.append(value)
+        return self._constants[value]
+
+    def apply(self, operation: Operation, left: "Size | int", right: "Size | int") -> "Size":
+        step = operation, self.place(left), self.place(right)
+        if step not in self._steps:
+            self._steps[step] = len(self.values)
+            self.values.append(operation(self.values[step[1]], self.values[step[2]]))
+        return Size(self, self._steps[step])
+
+    def test(self, operation: Operation, left: "Size | int", right: "Size | int") -> bool:
+        place = self.apply(operation, left, right).place
+        self._tests.add(place)
+        return bool(self.values[place])
+
+    def player(self) -> Callable[[Sequence[int]], Values | None]:
+        """What gives the values for other inputs, or None if a test then comes out otherwise."""
+        others, tests = self.values[len(self.inputs) :], picker([*self._tests])
+        steps = [(place, *step) for step, place in self._steps.items()]
+        expected = tests(self.values)
+
+        def play(inputs: Sequence[int]) -> Values | None:
+            values = [*inputs, *others]
+            for place, operation, left, right in steps:
+                values[place] = operation(values[left], values[right])
+            return values if tests(values) == expected else None
+
+        return play
+
+
+def picker(places: Sequence[int]) -> Callable[[Values], tuple[int, ...]]:
+    if len(places) > 1:
+        return operator.itemgetter(*places)
+    return lambda values: tuple(map(values.__getitem__, places))
+
+
+class Size:
+    """A whole number about which nothing can be learnt except by a test that its tape records."""
+
+    __slots__ = ("place", "tape")
+
+    def __init__(self, tape: Tape, place: int) -> None:
+        self.tape = tape
+        self.place = place
+
+    def __add__(self, other: "Size | int") -> "Size":
+        if isinstance(other, int) and other == 0:
+            return self
+        return self.tape.apply(operator.add, self, other)
+
+    def __sub__(self, other: "Size | int") -> "Size":
+        return self.tape.apply(operator.sub, self, other)
+
+    def __mul__(self, other: "Size | int") -> "Size | int":
+        if isinstance(other, int) and other in (0, 1):
+            return self if other else 0
+        return self.tape.apply(operator.mul, self, other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __gt__(self, other: "Size | int") -> bool:
+        return self.tape.test(operator.gt, self, other)
+
+    def __lt__(self, other: "Size | int") -> bool:
+        return self.tape.test(operator.lt, self, other)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Size | int):
+            return False
+        same = isinstance(other, Size) and other.place == self.place
+        return same or self.tape.test(operator.eq, self, other)
+
+    def __bool__(self) -> bool:
+        return self.tape.test(operator.ne, self, 0)
+
+    def __index__(self) -> int:
+        value: int = self.tape.values[self.place]
+        self.tape.test(operator.eq, self, value)
+        return value

@@ -1,0 +1,43 @@
+"""The ways in which the machine cuts a run short. The rules' own handlers never take them."""
+
+from oddsmith._errors import OddsmithError
+
+
+class Signal(BaseException):
+    pass
+
+
+class Withdrawn(Signal):
+    """An assumption has been withdrawn, so the search must start again."""
+
+
+class Refused(Signal):
+    def __init__(self, error: OddsmithError) -> None:
+        self.error = error
+
+
+class TooBig(Signal):
+    """The model has outgrown a limit. The argument completes "The game has ..."."""
+
+
+class Discard(Signal):
+    """`given` threw the play away."""
+
+
+class TallyRead(Signal):
+    """The play's last lines read this combination of counters."""
+
+    def __init__(self, form: tuple[int, ...]) -> None:
+        self.form = form
+
+
+class Undetermined(Signal):
+    """Code that must give one answer reached a draw, or a test that its inputs do not settle."""
+
+
+class Rewind(Signal):
+    """The run is about to branch again, and should have stopped at the last chance that it had."""
+
+
+class Unencodable(Exception):
+    """A state cannot be saved. The argument completes "They hold ..."."""

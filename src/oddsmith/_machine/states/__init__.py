@@ -1,0 +1,1 @@
+"""Turns the frames of a stopped play into a canonical key, and a key back into frames."""

@@ -1,0 +1,170 @@
+"""Walks the objects that a stopped play holds, and gives each a canonical form."""
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+
+from oddsmith._machine.assumptions import Assumption, Kind, Variable
+from oddsmith._machine.constants import OWN_FORMS, Form
+from oddsmith._machine.run import Run
+from oddsmith._machine.signals import Unencodable
+from oddsmith._machine.values.abstract import Abstract, Decoder, Encoder, Use
+from oddsmith._machine.values.coarse import Coarse
+from oddsmith._machine.values.tally import KINDS, Change, Tally, release, split, unknown
+from oddsmith._machine.values.undecided import known
+
+Handler = Callable[["Walk", object], Form]
+Slot = tuple[int, Variable, Assumption | None]
+"""Where an object is among a state's values, what holds it, and why its order may be forgotten."""
+
+_stamps = itertools.count()
+
+
+class _Shared(Exception):
+    """A container that was left out of an iterator's form has another holder after all."""
+
+
+class Walk(Encoder):
+    def __init__(
+        self, run: Run, added_to: frozenset[str], handler: Callable[[type], Handler]
+    ) -> None:
+        """`added_to` names the attributes and cells that may be counters."""
+        self.run, self.added_to = run, added_to
+        self.literal = False
+        """Whether to keep every number and every order as it is."""
+        self.variable = Variable(None, "")
+        """The one through which the current object was reached."""
+        self.order: Assumption | None = None
+        """The assumption on which its order may be forgotten, if there is one."""
+        self.counters: list[tuple[Variable, Change]] = []
+        self.reordered: dict[int, Assumption] = {}
+        """By id, the sets and dicts whose order has been forgotten."""
+        self.histograms = []
+        self._find_handler = handler
+        self._handlers: dict[type, Handler] = {}
+        self._orders: dict[Variable, Assumption | None] = {}
+        self._uncopied = run.assumptions.withdrawn[Kind.COPY]
+        self._tokens, self._shared = run.constants.tokens, run.shared.objects
+        self._list = None if list in self._uncopied else handler(list)
+        self.key_orders: dict[tuple[Variable, frozenset[Form]], Sequence[Form]] = {}
+        """The first order in which each variable's dicts had each set of keys."""
+        self._numbers: dict[int, int] = {}
+        self._alive: list[object] = []
+        self._dropped: set[int] = set()
+        self._needed: set[int] = set()
+
+    def state(
+        self, values: list[object], objects: Sequence[Slot], idle: Sequence[int]
+    ) -> tuple[Form, ...]:
+        """The values with forms at these places, and then the histograms and their class sizes."""
+        while True:
+            self.stamp, self.histograms, self.counters = next(_stamps), [], []
+            self._numbers, self._alive, key = {}, [], values.copy()
+            if self._dropped or self.reordered:
+                self._dropped, self.reordered = set(), {}
+            try:
+                for place, self.variable, self.order in objects:
+                    value = values[place]
+                    if type(value) is list and self._list and id(value) not in self._shared:
+                        key[place] = self._list(self, value)
+                    else:
+                        key[place] = self._tokens.get(id(value)) or self.form(value)
+                break
+            except _Shared:
+                pass
+        for place in idle:
+            shared = id(cell := values[place]) in self._shared
+            key[place] = self.form(cell) if shared else self.known(cell) or (Decoder.cell,)
+        if self._needed:
+            self._needed.clear()
+        sizes: list[int] = []
+        entries = [each.entry(sizes) for each in self.histograms]
+        return *key, tuple(entries), tuple(sizes)
+
+    def order_of(self, variable: Variable) -> Assumption | None:
+        if variable not in self._orders:
+            holds = self.run.assumptions.hold(Kind.ORDER, variable)
+            self._orders[variable] = Assumption(Kind.ORDER, variable) if holds else None
+        return None if self.literal else self._orders[variable]
+
+    def forgets_order(self, tidy: Callable[[], bool]) -> bool:
+        """Whether that pays, because the variable has held a container that is not tidy."""
+        if not self.run.assumptions.hold(Kind.TIDY, self.variable):
+            return True
+        return not tidy() and self.run.withdraw(Assumption(Kind.TIDY, self.variable))
+
+    def form(self, value: object) -> Form:
+        kind: type = type(value)
+        if kind in OWN_FORMS:
+            return value
+        if token := self._tokens.get(id(value)):
+            return token
+        if isinstance(value, Abstract):
+            return value.encode(self)
+        if id(value) in self._shared:
+            return self.run.constants.token(value)
+        if kind in self._uncopied:
+            raise Unencodable(f"a {kind.__name__}, that a cache or id() knows")
+        handler = self._handlers.get(kind) or self._handlers.setdefault(
+            kind, self._find_handler(kind)
+        )
+        return handler(self, value)
+
+    def forms(self, values: Iterable[object]) -> list[Form]:
+        return [value if type(value) in OWN_FORMS else self.form(value) for value in values]
+
+    def known(self, value: object) -> Form:
+        numbers, identity = self._numbers, id(value)
+        if identity in numbers:
+            return _again, numbers[identity]
+        if identity in self._dropped:
+            self._needed.add(identity)
+            raise _Shared
+        numbers[identity] = len(numbers)
+        self._alive.append(value)
+        return None
+
+    def has_met(self, value: object) -> bool:
+        return id(value) in self._numbers
+
+    def may_drop(self, container: object) -> bool:
+        """Whether only iterators hold a container, so that nothing can change it."""
+        identity = id(container)
+        if identity in self._numbers or identity in self._needed:
+            return False
+        self._dropped.add(identity)
+        return identity not in self._shared
+
+    def held(self, variable: Variable, value: object, growing: bool) -> Form:
+        run, value = self.run, known(value)
+        if is_counter(run, variable, value, growing and not self.literal):
+            phase, change = split(run, variable, value)
+            self.counters.append((variable, change))
+            return _counter, len(self.counters) - 1, phase
+        if type(value) in OWN_FORMS:
+            return value
+        outer = self.variable, self.order
+        self.variable, self.order = variable, self.order_of(variable)
+        form = self.form(value)
+        self.variable, self.order = outer
+        return form
+
+    def named(self, name: str, value: object) -> Form:
+        """The form of what an attribute or a cell holds."""
+        return self.held(Variable(None, name), value, name in self.added_to)
+
+
+def is_counter(run: Run, variable: Variable, value: object, growing: bool) -> bool:
+    if type(value) is Tally:
+        return run.assumptions.hold(Kind.TALLY, variable) or release(run, value)
+    if growing and type(value) is Coarse and type(value.example()) in KINDS:
+        value.real(run, Use.ARITHMETIC)
+    return growing and type(value) in KINDS and run.assumptions.hold(Kind.TALLY, variable)
+
+
+def _again(decoder: Decoder, number: int) -> object:
+    decoder.mutable += 1
+    return decoder.numbered(number)
+
+
+def _counter(decoder: Decoder, number: int, phase: Form) -> Tally:
+    return unknown(decoder.counters[number], decoder.counters.stop, phase)

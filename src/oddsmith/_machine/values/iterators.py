@@ -1,0 +1,162 @@
+"""The iterators that the machine steps itself. Those over plain containers are Python's own."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NoReturn, cast
+
+from oddsmith._ir.instructions import GENERATOR
+from oddsmith._machine.assumptions import Assumption, Variable
+from oddsmith._machine.constants import Form, value_of
+from oddsmith._machine.frames import DONE, MISSING, Point, Unit
+from oddsmith._machine.run import MAX_PASSES, Run
+from oddsmith._machine.values.abstract import Decoder, Encoder, Stepper, Use
+from oddsmith._machine.values.realize import realize
+
+
+class Clock(Stepper):
+    """Runs a loop whose passes left are kept out of the state. The search says when they end."""
+
+    __slots__ = ()
+
+    def advance(self, run: Run, final: bool) -> object:
+        leaving, run.leaving = run.leaving, False
+        return DONE if leaving else None
+
+
+CLOCK = Clock()
+
+
+class Generator(Stepper):
+    """A call of a generator function, suspended at its start or at a `yield`."""
+
+    __slots__ = ("outside", "point", "running", "unit", "values")
+
+    def __init__(self, unit: Unit, point: Point | None, values: Sequence[object] | None) -> None:
+        self.unit, self.point = unit, point
+        self.values = values
+        """The other registers that are live there, or None once it has finished."""
+        self.running = False
+        self.outside: Iterator[object] | None = None
+        """The real generator that other code has been given for it."""
+
+    def advance(self, run: Run, final: bool) -> object:
+        if self.running:
+            raise ValueError("generator already executing")
+        values, self.values = self.values, None
+        if values is None:
+            return DONE
+        self.running = True
+        return self.unit.code(
+            run, self.point.number if self.point else 0, (self, *values), final, None
+        )
+
+    def real(self, run: Run, use: Use) -> object:
+        self.outside = self.outside or self._items(run)
+        return self.outside
+
+    def _items(self, run: Run) -> Iterator[object]:
+        try:
+            while (item := run.invoke(next, self, DONE)) is not DONE:
+                yield realize(run, item, Use.LIBRARY)
+        except Exception:
+            self.values = None
+            raise
+
+    def settled(self, run: Run) -> object:
+        closed = self.outside and getattr(self.outside, "gi_frame", None) is None
+        self.values = None if closed else self.values
+        return self
+
+    def example(self) -> object:
+        return (None for _ in ())
+
+    def truth(self, run: Run) -> object:
+        return True
+
+    def encode(self, encoder: Encoder) -> Form:
+        if form := encoder.known(self):
+            return form
+        unit, point = self.unit, self.point
+        if self.settled(encoder.run) and self.values is None:
+            return _decode_generator, unit, None, self.running, False
+        names = point.registers if point else unit.function.parameters
+        forms = [
+            encoder.held(Variable(unit.function.span, name), value, name in unit.growing)
+            for name, value in zip((n for n in names if n != GENERATOR), self.values or ())
+        ]
+        return _decode_generator, unit, point, False, True, *forms
+
+
+def _decode_generator(
+    decoder: Decoder, unit: Unit, point: Point | None, running: bool, paused: bool, *forms: Form
+) -> Generator:
+    generator = decoder.keep(Generator(unit, point, None))
+    generator.running, generator.values = running, decoder.values(forms) if paused else None
+    return generator
+
+
+class Foreign(Stepper):
+    """An iterator whose steps run code outside the machine."""
+
+    __slots__ = ("iterator",)
+
+    def __init__(self, iterator: Iterator[object]) -> None:
+        self.iterator = iterator
+
+    def advance(self, run: Run, final: bool) -> object:
+        run.passes += 1
+        if run.passes > MAX_PASSES:
+            run.spun_out()
+        realize(run, self.iterator, Use.LIBRARY)
+        return next(self.iterator, DONE)
+
+    def real(self, run: Run, use: Use) -> object:
+        return self.iterator
+
+    def encode(self, encoder: Encoder) -> Form:
+        return _decode_foreign, encoder.form(self.iterator)
+
+
+def _decode_foreign(decoder: Decoder, iterator: Form) -> Foreign:
+    return Foreign(cast("Iterator[object]", decoder.value(iterator)))
+
+
+class Traversal(Stepper):
+    """Gives a comprehension the items of a container whose order has been forgotten.
+
+    Until the comprehension ends, any effect or exception withdraws that assumption.
+    """
+
+    __slots__ = ("items", "order")
+
+    def __init__(self, run: Run, items: list[object], order: Assumption) -> None:
+        self.items, self.order = items[::-1], order
+        run.orders.traversals.append(order)
+
+    def advance(self, run: Run, final: bool) -> object:
+        return self.items.pop() if self.items else DONE
+
+    def real(self, run: Run, use: Use) -> NoReturn:
+        run.withdraw(self.order)
+
+    def encode(self, encoder: Encoder) -> Form:
+        forms = encoder.run.constants.forms(self.items)
+        if forms is None:
+            return _decode_traversal, self.order, MISSING, *encoder.forms(self.items)
+        return _decode_traversal, self.order, frozenset(Counter(forms).items())
+
+
+def _decode_traversal(decoder: Decoder, order: Assumption, counts: Form, *forms: Form) -> Traversal:
+    decoder.mutable += 1
+    items = expanded(counts) if isinstance(counts, frozenset) else decoder.values(forms)[::-1]
+    return Traversal(decoder.run, items, order)
+
+
+def expanded(counts: frozenset[tuple[Form, int]]) -> list[object]:
+    """The items of a multiset of constants. Numbers and strings come in ascending order."""
+    ordered = sorted(counts, key=lambda pair: (type(pair[0]).__name__, _rank(pair[0])))
+    return [value_of(form) for form, count in ordered for _ in range(count)]
+
+
+def _rank(form: Form) -> int | str:
+    return form if isinstance(form, int | str) else id(form)
