@@ -5,7 +5,6 @@ Their draws have one possible value, so a statement counts as random and yet has
 
 import os
 import re
-import runpy
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,8 +15,9 @@ from oddsmith import OddsmithError
 EXAMPLES = int(os.environ.get("GENERATED_SCRIPTS", 80))
 
 PRELUDE = """\
-import copy, functools, heapq, random
-from collections import defaultdict, namedtuple
+import copy, csv, enum, functools, heapq, io, itertools, operator, random, re
+import numpy as np
+from collections import ChainMap, defaultdict, namedtuple
 from dataclasses import dataclass, field
 Pair = namedtuple('Pair', 'first second')
 class Box:
@@ -48,6 +48,13 @@ def renew():
     a = [4]
 a, b, c, n = [1], "2 3".split(), [4, 5], 1
 box, table, record, get = Box([6]), {"k": [7]}, Record([8]), closure([9])
+keys, values, chained = table.keys(), table.values(), ChainMap(table)
+grid = np.arange(4).reshape(2, 2)
+side, flat = np.rot90(grid), grid.ravel()
+ticks = itertools.count()
+doubled, pairs = map(lambda k: 2 * k, ticks), (k + n for k in itertools.count())
+rows, text = csv.reader(["1", "22", "333"] * 99), io.StringIO("abcdefg" * 99)
+found = re.finditer(".", "abcdefg" * 99)
 """
 
 LISTS = st.recursive(
@@ -67,6 +74,12 @@ LISTS = st.recursive(
             "table.get('k')",
             "getattr(box, 'items')",
             "globals()['a']",
+            "list(keys)",
+            "next(iter(values))",
+            "chained['k']",
+            "vars(box)['items']",
+            "grid[0].tolist()",
+            "list(side[1])",
         ]
     ),
     lambda inner: st.builds(
@@ -97,13 +110,34 @@ LISTS = st.recursive(
                 "sum([[{}]], [])[0]",
                 "defaultdict(list, k={})['k']",
                 "functools.reduce(max, [{}])",
+                "next(itertools.pairwise([{}, c]))[0]",
+                "next(next(itertools.groupby([{}]))[1])",
+                "next(itertools.chain.from_iterable([[{}]]))",
+                "operator.itemgetter(0)([{}])",
+                "operator.iadd({}, [])",
+                "dict(enumerate([{}])).popitem()[1]",
             ]
         ),
         inner,
     ),
     max_leaves=2,
 )
-NUMBERS = st.sampled_from(["2", "n", "get_n()", "random.choice([3])"]) | LISTS.map("len({})".format)
+NUMBERS = LISTS.map("len({})".format) | st.sampled_from(
+    [
+        "2",
+        "n",
+        "get_n()",
+        "random.choice([3])",
+        "random.choice([1])",
+        "int(flat[1])",
+        "next(ticks)",
+        "next(doubled)",
+        "next(pairs)",
+        "len(next(rows)[0])",
+        "ord(text.read(1))",
+        "next(found).start()",
+    ]
+)
 SIMPLE = st.builds(
     lambda form, first, second, number: form.format(x=first, y=second, k=number),
     st.sampled_from(
@@ -139,11 +173,26 @@ SIMPLE = st.builds(
             "setattr(box, 'items', {x})",
             "heapq.heappush(c, c[0])",
             "{x}.insert(0, {x}.pop())",
+            "table['j'] = [{k}]",
+            "chained['k'] = {x}",
+            "side[0] = {k}",
+            "flat += {k}",
+            "grid[0][1] = {k}",
+            "np.fill_diagonal(grid, {k})",
+            "side = grid.T",
+            "operator.iadd({x}, [{k}])",
+            "operator.methodcaller('append', {k})({x})",
+            "list(map({x}.append, [{k}]))",
+            "list.append({x}, {k})",
+            "box.__dict__['items'] = {x}",
         ]
     ),
     LISTS,
     LISTS,
     NUMBERS,
+)
+ENUM = st.builds(
+    "class E(enum.Enum):\n A = {}\n def __init__(self, k): {}.append(k)".format, NUMBERS, LISTS
 )
 STATEMENTS = SIMPLE | st.builds(
     lambda form, body, items: form.format(body=body, x=items),
@@ -169,15 +218,16 @@ def write(tmp_path_factory, text):
 
 def run_whole(path):
     try:
-        return runpy.run_path(str(path))
-    except (TypeError, IndexError):  # A comparison of a number with text, say.
+        exec(path.read_text(), names := {"__name__": "__main__"})
+        return names
+    except (TypeError, IndexError, StopIteration):  # A comparison of a number with text, say.
         return None
 
 
 @settings(max_examples=EXAMPLES)
-@given(st.lists(STATEMENTS, min_size=1, max_size=7), LISTS, NUMBERS)
+@given(st.lists(STATEMENTS | ENUM, min_size=1, max_size=7), LISTS, NUMBERS)
 def test_a_game_sees_what_python_would_have_set_up(tmp_path_factory, statements, items, number):
-    game = f"def game(): return repr(({items}, {number}))\nexpected = game()\n"
+    game = f"def game(): return repr(({items}, {number}))\n"
     path = write(tmp_path_factory, PRELUDE + "\n".join([*statements, game]))
     if (whole := run_whole(path)) is None:
         return
@@ -187,7 +237,7 @@ def test_a_game_sees_what_python_would_have_set_up(tmp_path_factory, statements,
         assert "draws random numbers" in str(error)
         assert "random.choice" in "".join(statements)
     else:
-        assert loaded.game() == whole["expected"]
+        assert loaded.game() == whole["game"]()
 
 
 @settings(max_examples=EXAMPLES)
@@ -203,6 +253,7 @@ def test_one_pass_is_every_pass_unless_it_is_said(tmp_path_factory, before, body
         loaded = load(path, None, once=head.count("\n") + 1, result="outcome")
     except OddsmithError:
         return
-    assert [loaded.game(), loaded.game()] == whole["seen"][:1] * 2
+    for game in filter(None, (loaded.game, loaded.reference)):
+        assert [game(), game()] == whole["seen"][:1] * 2
     if not any(re.match("Warning: a pass changes", note) for note in loaded.notes):
         assert whole["seen"] == whole["seen"][:1] * 3

@@ -222,9 +222,11 @@ class Calls(Heap, ABC):
                 held = self.within({callee}) - {callee}
                 if "lru_cache" in callee.name or callee.name.endswith("cache"):
                     return self.call(self.functions_in(held), given) | held
-                if inner := {node for node in held if node.kind in CALLABLE}:
-                    return self.call(inner, Arguments(given.site, spread=given.every | held))
-                return self._library(f"{callee.name}.call", {callee}, given)
+                inner, name = {it for it in held if it.kind in CALLABLE}, f"{callee.name}.call"
+                found = self.call(inner, Arguments(given.site, spread=given.every | held))
+                if inner and library.role_of(name, method=True) is not Role.UNKNOWN:
+                    return found
+                return found | self._library(name, {callee}, given)
         return set()
 
     def _construct(self, kind: Node, given: Arguments) -> Values:
