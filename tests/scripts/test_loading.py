@@ -10,6 +10,7 @@ import pytest
 from scripted import load
 
 from oddsmith import GameError, odds, simulate
+from oddsmith._scripts import running
 from oddsmith._scripts.loading import load_function
 
 DIE = "import random\ndef play():\n    return random.randint(1, 6)\n"
@@ -108,6 +109,10 @@ def test_trials_plots_questions_and_files_are_skipped_and_said(save, capsys):
         "exec('DECK = [0, 1, 2]')",
         "globals()['DE' + 'CK'] = [0, 1, 2]",
         "import numpy as np\nt = np.zeros((1, 3))\nfor r in t:\n    r += [0, 1, 2]\nDECK = t[0]",
+        "import csv\nrows = csv.reader('h012')\nnext(rows)\nDECK = [int(row[0]) for row in rows]",
+        "table = {0: 0}\nDECK = table.keys()\ntable.update({1: 0, 2: 0})",
+        "import oddsmith\nDECK = list(oddsmith.odds(lambda rng: rng.randrange(3)))",
+        "DECK = [0, 1, 2]\nimport time\ntime.sleep(10**6)\nx = 1 / 0\nraise SystemExit",
         "DECK = [random.random()]\nDECK = [0, 1, 2]",
         "DECK = [2, 1, 0]\nDECK.sort(key=lambda card: card)",
         "import argparse\np = argparse.ArgumentParser()\np.add_argument('-n', default=3)\n"
@@ -132,6 +137,8 @@ def test_deterministic_set_up_runs(save, setup):
         ("DECK = [getattr(random, 'rand' + 'int')(1, 6)]", "draws random numbers"),
         ("def main():\n    DECK.append(4)\n    random.random()\nmain()", "draws random numbers"),
         ("for size in (1, 2):\n    DECK = [0] * size\n    random.random()", "draws random numbers"),
+        ("view = iter(DECK)\nDECK = view\nif random.random(): next(view)", "draws random numbers"),
+        ("import operator\noperator.iadd(DECK, [random.random()])", "draws random numbers"),
         ("DECK = input().split()", "asks for input"),
         ("DECK = open('keep.txt', 'w')", "writes a file"),
         ("write = getattr(__import__('io'), 'op' + 'en')\nDECK = write('keep.txt', 'w')", "writes"),
@@ -202,6 +209,52 @@ def test_set_up_may_change_folder_but_the_command_does_not(save):
     path = save("import os\nos.chdir('data')\nN = open('sides.txt').read()\nplay = lambda: N")
     assert load(path, "play").game() == "6"
     assert Path.cwd() == here
+
+
+def test_a_long_statement_is_run_only_if_the_game_needs_it(save, monkeypatch):
+    monkeypatch.setattr(running, "PATIENCE", 0.02)
+    path = save("""
+        import time
+        start = time.monotonic()
+        while time.monotonic() < start + 0.1:
+            SIDES = 6
+        def play():
+            return SIDES
+        while True:
+            pass
+    """)
+    loaded = load(path, "play")
+    assert loaded.game() == 6
+    assert loaded.notes == ["Skipped in script.py: lines 7-8 (takes long)."]
+
+
+def test_set_up_deletes_nothing_and_leaves_no_patch_behind(save):
+    kept = save("precious", "keep.txt")
+    path = save("""
+        from os import remove
+        from random import randint, seed
+        import pathlib, shutil
+        seed(1)
+        remove("keep.txt")
+        pathlib.Path("keep.txt").write_text("")
+        shutil.rmtree("nowhere", ignore_errors=True)
+        play = lambda: (remove, randint)
+    """)
+    state, loaded = random.getstate(), load(path, "play")
+    assert kept.read_text() == "precious"
+    assert loaded.game() == (os.remove, random.randint)
+    assert random.getstate() == state
+    assert "The seed at script.py, line 4 is ignored" in loaded.notes[-1]
+
+
+def test_a_function_under_numba_is_its_source_in_python_too():
+    import numba
+    import numpy as np
+
+    roll = numba.njit(lambda: np.random.randint(1, 7))
+    assert odds(roll).mean() == MEAN
+    assert odds(lambda: roll() + roll()).mean() == 2 * MEAN
+    assert not roll.signatures
 
 
 def test_a_failure_in_set_up_names_the_line(save):

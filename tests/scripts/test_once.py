@@ -231,6 +231,11 @@ REFUSALS = {
         f"import numpy as np\nstart = np.zeros(2)\n{LOOP} at = start\n at += {ROLL}\n x = at[0]",
         "each one changes start",
     ),
+    "marks": (f"t = [0, 0]\n{LOOP} t[{ROLL} % 2] = 1\n x = sum(t)", "each one changes t"),
+    "position in a dict": (
+        f"s, x = {{'at': 0}}, 0\n{LOOP} s['at'] = (s['at'] + {ROLL}) % 9\n x += s['at'] == 8",
+        "each one changes s",
+    ),
     "position": (f"x = 0\n{LOOP} x = (x + {ROLL}) % 40", "each one changes x"),
     "previous": (f"p = 0\n{LOOP} r = {ROLL}\n x = r == p\n p = r", "each one changes p"),
     "streak": (f"x = 0\n{LOOP} if {ROLL} > 3: x += 1\n else: x = 0", "each one changes x"),
@@ -292,8 +297,8 @@ def test_the_result_must_be_given_and_be_an_expression(once, save):
 
 
 def test_what_may_carry_over_is_said(once):
-    loaded = once(f"t = [0, 0]\n{LOOP} t[{ROLL} % 2] = 1\n x = sum(t)", "x")
-    assert odds(loaded.game).mean() == 1
+    loaded = once(f"t = [0, 0]\n{LOOP} for k in (0, 1): t[k] = {ROLL}\n x = sum(t)", "x")
+    assert odds(loaded.game).mean() == 7
     assert "changes t, and may leave something there" in loaded.notes[-1]
 
 

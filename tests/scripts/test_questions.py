@@ -268,6 +268,45 @@ MEANS = {
         """,
         F(5, 16),
     ),
+    "a column of records": (
+        """
+        rows = []
+        for i in range(N):
+            face = die()
+            rows.append({"trial": i, "won": face > 4})
+        print(sum(row["won"] for row in rows) / len(rows))
+        """,
+        F(1, 3),
+    ),
+    "players who are reset in a loop": (
+        """
+        class Player:
+            def reset(self): self.faces = []
+        players, ties = [Player(), Player()], 0
+        for _ in range(N):
+            for player in players:
+                player.reset()
+                player.faces.append(die())
+            ties += players[0].faces == players[1].faces
+        print(ties / N)
+        """,
+        F(1, 6),
+    ),
+    "trials under Numba": (
+        """
+        import numba
+        @numba.njit
+        def roll(): return np.random.randint(1, 7)
+        @numba.njit(numba.float64(numba.int64), parallel=True)
+        def estimate(n):
+            hits = 0
+            for _ in numba.prange(n):
+                hits += roll() + roll() == 7
+            return hits / n
+        print(estimate(N))
+        """,
+        F(1, 6),
+    ),
     "a function that is never called": (
         """
         def estimate(trials=100_000):
@@ -361,6 +400,18 @@ def test_the_scripts_own_sweep_is_a_sweep(save, command):
     path = script(save, text)
     assert [row["mean_exact"] for row in command(path, "--json").json] == ["1/2", "1/3", "1/6"]
     assert command(path, "bar=2", "--json").json["mean_exact"] == "5/6"
+
+
+def test_a_sweep_over_functions_and_a_question_asked_in_a_loop(save, command):
+    text = (
+        "def play(pick): return pick(die(), die())\nlow, high = min, max\nfor f in (low, high):\n"
+    )
+    rows = command(script(save, text + " print(np.mean([play(f) for _ in range(N)]))"), "--json")
+    assert [row["mean_exact"] for row in rows.json] == ["91/36", "161/36"]
+    text = "while True:\n try: bar = int(input()); break\n except: pass\n"
+    path = script(save, text + "print(sum(die() >= bar for _ in range(N)) / N)")
+    assert "needs a value for bar" in command(path).err
+    assert command(path, "bar=5", "--json").json["mean_exact"] == "1/3"
 
 
 def test_a_question_of_ones_own_is_about_the_plays_function(save, command):

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from oddsmith._results.solution import Solution
 
 
+class NoMean(GameError):
+    """Only the mean is asked for, and the results are not numbers."""
+
+
 class _Options(TypedDict):
     exact: bool
     shortcuts: bool
@@ -77,7 +81,7 @@ class Answer:
             return self.solution.value
         mean = figures.if_any(Distribution.mean, self.distribution)
         if mean is None and self.request.mean_only and not self.questions:
-            raise GameError(
+            raise NoMean(
                 f"{self.name} has no mean, since its results are not all numbers. Leave out "
                 "--mean to see the chance of each."
             )

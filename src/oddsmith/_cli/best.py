@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from oddsmith._cli import terminal
-from oddsmith._cli.answer import Answer
+from oddsmith._cli.answer import Answer, NoMean
 from oddsmith._cli.figures import Bounded, Figure
 from oddsmith._cli.request import Request
 from oddsmith._cli.simulate import Simulation
@@ -15,6 +15,7 @@ from oddsmith._cli.task import Task
 from oddsmith._errors import GameError, InexactError, LimitError, OddsmithError
 from oddsmith._simulate.defaults import RUNS
 
+_HEADINGS = {"exact": "Exact answer", "floats": "Computed in floats", "bounds": "Proved bounds"}
 _NEGLIGIBLE = 1e-9
 """With more than this unexplored, a figure that is bounded on one side only is simulated."""
 
@@ -23,16 +24,15 @@ def answer_best(task: Task, request: Request) -> bool:
     """Say which kind of answer there is, and print it. Returns False if `--check` disagrees."""
     try:
         request, figures, show = _exactly(task, request)
+    except NoMean:
+        raise
     except OddsmithError as refusal:
         _simulate(task, request, refusal)
         return True
-    bounded = any(isinstance(figure, Bounded) for figure in figures)
-    kind = (
-        "Proved bounds" if bounded else "Computed in floats" if request.floats else "Exact answer"
-    )
-    heading = f"{kind}{', under best play' * request.solving}."
-    _head(request, heading)
+    bounded = [figure for figure in figures if isinstance(figure, Bounded)]
     word = "bounds" if bounded else "floats" if request.floats else "exact"
+    heading = _HEADINGS[word] + " on each chance, but not on the mean" * any(map(_is_open, bounded))
+    _head(request, f"{heading}{', under best play' * request.solving}.")
     return show(replace(task, verdict={"answer": word}))
 
 
@@ -86,9 +86,12 @@ def _sweep(task: Task, request: Request) -> Found:
 
 def _check_informative(figures: Iterable[Figure]) -> None:
     for figure in figures:
-        if isinstance(figure, Bounded) and figure.unexplored > _NEGLIGIBLE:
-            if math.inf in (-figure.low, figure.high):
-                raise InexactError("The plays that could be explored do not bound the result.")
+        if isinstance(figure, Bounded) and _is_open(figure) and figure.unexplored > _NEGLIGIBLE:
+            raise InexactError("The plays that could be explored do not bound the mean.")
+
+
+def _is_open(figure: Bounded) -> bool:
+    return math.inf in (-figure.low, figure.high)
 
 
 def _simulate(task: Task, request: Request, refusal: OddsmithError) -> None:

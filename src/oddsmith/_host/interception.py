@@ -171,7 +171,12 @@ def stand_in(value: object) -> object:
             return MethodType(_METHODS[name], value.__self__) if name else None
         if id(value) in _SYSTEM_BY_ID:
             return _SYSTEM_BY_ID[id(value)]
-    return numpy_stand_ins.stand_in(value)
+    return python_of(value) or numpy_stand_ins.stand_in(value)
+
+
+def python_of(value: object) -> object:
+    """The Python function under Numba's `jit`, whose own generator is out of reach; or None."""
+    return getattr(value, "py_func", None) if type(value).__name__ == "CPUDispatcher" else None
 
 
 def original(value: object) -> object:

@@ -16,7 +16,7 @@ from numpy.random import BitGenerator, RandomState
 
 from oddsmith._host.generators import GLOBAL, Stateful, rewind_later
 from oddsmith._host.heap import Heap
-from oddsmith._host.interception import REAL_SEED, SEEDERS, intercepting, stand_in
+from oddsmith._host.interception import REAL_SEED, SEEDERS, intercepting, python_of, stand_in
 from oddsmith._host.numpy_stand_ins import Twister
 from oddsmith._host.source import Reseed, current
 from oddsmith._host.undo import Undo, reversible
@@ -46,7 +46,7 @@ def borrowed(undo: Undo, heap: Heap, reseed: Reseed) -> None:
     for kind in set(map(type, heap.generators.values())):
         undo.put(vars(copyreg)["dispatch_table"], kind, _reduce)
     for reference in heap.sources:
-        if getattr(reference.value, "__name__", "") in SEEDERS:
+        if getattr(reference.value, "__name__", "") in SEEDERS or python_of(reference.value):
             reference.replace(undo, stand_in(reference.value))
 
 

@@ -41,6 +41,7 @@ def bind(game: Game, params: Mapping[str, object] | None) -> Call:
         raise GameError(f"A game is a function, not {game!r}. Pass the function, uncalled.")
     if not isinstance(params, Mapping | None):
         raise GameError(f"params is a dict of the game's keyword arguments, not {params!r}.")
+    game = getattr(game, "py_func", game)  # Numba's own generator is out of reach.
     name, given = game_name(game), dict(params or {})
     parameters = _parameters(game)
     takes_rng = bool(parameters) and parameters[0].name == "rng"

@@ -56,6 +56,9 @@ class Chooser:
             yield f"Read as: {reading.command(self._path)}"
         elif reading.result:
             yield f"The result is {reading.result}."
+        questions, estimated = self._survey.questions()
+        if estimated and questions[1:] and not self._params and (others := self._commands()):
+            yield f"For the script's own estimates:{others}"
 
     def _with_result(self, asked: Reading) -> Reading:
         questions, _ = self._survey.questions(asked.line)
@@ -70,7 +73,7 @@ class Chooser:
         questions, estimated = survey.questions()
         games, (play, alike) = survey.games(), survey.sole_play()
         if len(games) == 1 and not (survey.runs_trials or any(it.many for it in survey.trials)):
-            return Reading(games[0])
+            return survey.reading_of(games[0])
         if play and self._fits(play, given):
             # Its distribution answers all that the script asks of its results.
             covers = alike and (len(questions) != 1 or not estimated)
@@ -110,12 +113,14 @@ class Chooser:
         constant = any("does not depend on any random draw" in note for note in loaded.notes)
         return not constant and not (alone and loaded.shares_state)
 
+    def _commands(self) -> str:
+        commands = dict.fromkeys(reading.command(self._path) for reading in self._working())
+        return "".join(f"\n  oddsmith {command}" for command in commands)
+
     def advice(self) -> str:
         """Lines to follow an error: commands that have been tried, or else what to do."""
-        if found := list(dict.fromkeys(it.command(self._path) for it in self._working())):
-            return "\nThese have been tried, and work:" + "".join(
-                f"\n  oddsmith {it}" for it in found
-            )
+        if commands := self._commands():
+            return f"\nThese have been tried, and work:{commands}"
         survey = self._survey
         for question in survey.questions()[0][:1]:
             try:
@@ -145,5 +150,5 @@ class Chooser:
                 found.append(function)
             elif loop.column is None and self._works(loop):
                 found.append(loop)
-        games = map(Reading, self._survey.games()[:_MOST_TRIED])
+        games = map(self._survey.reading_of, self._survey.games()[:_MOST_TRIED])
         return found or list(filter(self._works, games))

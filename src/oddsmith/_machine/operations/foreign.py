@@ -39,7 +39,8 @@ def _call(function: Callable[..., object], /, *arguments: object, **keywords: ob
 
 
 # `namedtuple`, `Enum` and `type` give a new class to their caller's module, which is the user's.
-_call = FunctionType(_call.__code__, {"__name__": "__main__"})
+# Compiled code that imports a module looks for `__builtins__` there too.
+_call = FunctionType(_call.__code__, {"__name__": "__main__", "__builtins__": __builtins__})
 
 _CALLERS: dict[tuple[str, ...], Callable[..., object]] = {(): _call}
 

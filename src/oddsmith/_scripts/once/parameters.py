@@ -41,7 +41,7 @@ class Parameters:
         setup.run(step, skip_as=UNGIVEN * unknown)
         self._check_stepping(step)
         skip = setup.skips.get(step)
-        asks = isinstance(node, ast.Assign) and library.ASKS in setup.effects[step].deeds
+        asks = library.ASKS in setup.effects[step].deeds
         if skip and asks and library.DRAWS not in setup.effects[step].deeds:
             skip.reason, skip.cause = UNGIVEN, None
         if node in site.parameters or (skip and skip.reason == UNGIVEN):
@@ -59,7 +59,7 @@ class Parameters:
                 variables = {it for it in variables if not callable(setup.names.get(it))}
             text = source_of(self._params[name], variables, self._words)
             # The command line hands over the number 1, where the script expects "1".
-            text = f"format({text})" if _is_typed_text(step.node) else text
+            text = f"format({text})" if _is_typed_text(step.node, variable) else text
             setup.run(Step(syntax.written(f"{variable} = {text}", step.node), step.file))
             setup.require(setup.analyse(syntax.written(variable, step.node)).total)
             self.given[name] = (
@@ -119,11 +119,14 @@ def _changed_between(sweep: Step, names: str) -> GameError:
     )
 
 
-def _is_typed_text(node: ast.AST) -> bool:
-    """Whether a statement assigns what `input` returns as text, and not as a number or a list."""
-    match node:
-        case ast.Assign([ast.Name()], value):
-            return _is_typed_text(value)
-        case ast.Call(ast.Attribute(text, "strip" | "lower" | "upper" | "casefold")):
-            return _is_typed_text(text)
-    return syntax.callee(node) == "input"
+def _is_typed_text(statement: ast.stmt, variable: str) -> bool:
+    """Whether a variable is given what `input` returns as text, and not as a number or a list."""
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[-1]) == variable:
+            value = node.value
+            while syntax.callee(value) in ("strip", "lower", "upper", "casefold"):
+                value = syntax.operands(syntax.operands(value)[0])[0]
+            if syntax.callee(value) != "input":
+                return False
+    asks = any(syntax.callee(node) == "input" for node in ast.walk(statement))
+    return asks and not isinstance(statement, ast.For)

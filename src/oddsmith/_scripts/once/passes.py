@@ -229,7 +229,7 @@ def _blanks(statements: list[ast.stmt], trials: str) -> dict[str, tuple[ast.stmt
                 [ast.Name(name)],
                 ast.Call(ast.Attribute(attr="zeros" | "ones" | "empty" | "full")) as call,
             ):
-                text = ast.unparse(call)
+                text = ast.unparse(call).replace(".empty(", ".zeros(", 1)
                 blank = re.sub(rf"^([\w.]+\(\(?){re.escape(trials)}(?=[,)])", r"\g<1>1", text)
                 found |= {name: (node, blank)} if blank != text else {}
     return found

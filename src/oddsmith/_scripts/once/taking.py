@@ -6,6 +6,8 @@ import random
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from oddsmith._errors import GameError, OddsmithError, UnsupportedError
 from oddsmith._host.user_code import line_name
@@ -16,7 +18,7 @@ from oddsmith._scripts.effects.calls import INDEX
 from oddsmith._scripts.effects.heap import Effect
 from oddsmith._scripts.effects.objects import ITEMS, Place
 from oddsmith._scripts.effects.walk import Analysis
-from oddsmith._scripts.once import building
+from oddsmith._scripts.once import building, rehearsal
 from oddsmith._scripts.once.carrying import check_independent
 from oddsmith._scripts.once.locating import CHANCE, header_of, locate
 from oddsmith._scripts.once.parameters import Parameters
@@ -74,7 +76,8 @@ class OnePass:
             setup.require(play, unset | {(setup.main, name) for name in self._index})
         except Ungiven as error:
             raise self._parameters.needing(error, self._where) from None
-        warnings += check_independent(setup, body, play, unset, self._where)
+        carries = partial(self._carries, body, play)
+        warnings += check_independent(setup, body, play, unset, self._where, carries)
         if library.DRAWS not in play.deeds:
             warnings.append("Warning: this result does not depend on any random draw.")
         self._check_starts()
@@ -177,28 +180,34 @@ class OnePass:
                     "estimates is not clear. Give --once and --result."
                 )
 
+    def _carries(self, body: list[ast.stmt], play: Effect) -> bool:
+        watched = rehearsal.watching(body, self._pass.result, self._site.loop)
+        return rehearsal.carries(self._function(watched, play))
+
     def _game(self, body: list[ast.stmt], play: Effect) -> Game:
-        setup, site = self._setup, self._site
-        index = {(setup.main, name) for name in self._index} & play.reads
         for node in syntax.in_scope(body):
             if isinstance(node, ast.Try) and node.finalbody and any(syntax.jumps([node])):
                 raise UnsupportedError(
                     "--once cannot end a pass inside a try that has a finally. Write one play as "
                     "a function."
                 )
-        play.changes |= index
-        moved, local = building.steps_to_move(setup, play, self._unset(play) | index)
         body = copy.deepcopy(body)
         for block, node in list(syntax.jumps(body)):
             at = block.index(node)
             block[at : at + 1] = [syntax.written(ast.unparse(it), node) for it in self._ending]
+        return self._function([*body, *self._ending], play)
+
+    def _function(self, statements: list[ast.stmt], play: Effect) -> Game:
+        """A function that makes afresh all that a play changes, and then runs `statements`."""
+        setup, site = self._setup, self._site
+        index = {(setup.main, name) for name in self._index} & play.reads
+        play = replace(play, changes=play.changes | index)
+        moved, local = building.steps_to_move(setup, play, self._unset(play) | index)
         seeds = [syntax.written(f"{name} = 1", site.loop) for _, name in index]
-        statements = [*(step.node for step in moved), *seeds, *body, *self._ending]
+        statements = [*(step.node for step in moved), *seeds, *statements]
         building.check_spelt_out([*statements, *play.functions], local - {CHANCE})
         setup.names[building.SCRIPTS_RNG] = setup.names.get("rng")
-        name = (
-            site.host.name if site.host else "pass_of_" + re.sub(r"\W", "_", setup.script.path.stem)
-        )
+        name = getattr(site.host, "name", "pass_of_" + re.sub(r"\W", "_", setup.script.path.stem))
         return setup.define(building.define(name, statements, local, site.statement))
 
     def _account(self, body: list[ast.stmt], play: Effect) -> Iterator[str]:

@@ -31,18 +31,7 @@ from oddsmith._scripts.survey.totals import (
 _FEW, _MANY = 50, 500
 _TRIALS = re.compile(r"trial|sim|runs|games|iter|experiment|sample|reps|repe|epoch", re.IGNORECASE)
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
-_UNCHANGED = (
-    "float",
-    "int",
-    "round",
-    "array",
-    "asarray",
-    "list",
-    "tuple",
-    "sorted",
-    "Series",
-    "tqdm",
-)
+_UNCHANGED = re.compile("float|int|round|(as)?array|list|tuple|sorted|Series|DataFrame|tqdm")
 _MOST_CALLS = 2_000
 
 
@@ -122,6 +111,7 @@ class Follower:
                 self._set(name, Unknown())
             self._gather(loop.body, loop.target, over, before)
             return None
+        swept = self._swept(syntax.header(loop), over)
         trials = self._trials(loop) if self._outline.draws(loop) else None
         for name in syntax.bound([loop]):
             self._set(name, Unknown())
@@ -129,10 +119,7 @@ class Follower:
         self._around, self._sweeps = self._around + [trials] * bool(trials), [*self._sweeps, loop]  # type: ignore[list-item]
         if isinstance(index, ast.Name):
             self._names[index.id] = Unknown()
-            values = over.value if isinstance(over, Known) else ()
-            self._settings = self._settings | {
-                index.id: values if isinstance(values, range | list | tuple) else ()
-            }
+            self._settings = self._settings | {index.id: swept}
         if isinstance(loop, ast.For | ast.While):
             self.block(loop.body)
         else:
@@ -142,6 +129,13 @@ class Follower:
         if trials and isinstance(loop, ast.For | ast.While):
             self._record(trials, index)
         return trials
+
+    def _swept(self, header: ast.expr, over: Value) -> Sequence[object]:
+        """The values that a loop's variable takes, if a command line could give them."""
+        if isinstance(over, Known):
+            return over.value if isinstance(over.value, range | list | tuple) else ()
+        words = [self._words(it) for it in getattr(header, "elts", ())]
+        return [word for (word,) in words] if all(len(it) == 1 for it in words) else ()
 
     def _trials(self, loop: syntax.Loop) -> Trials | None:
         count, named = self._count(loop), is_named_as_trials(loop)
@@ -276,7 +270,8 @@ class Follower:
             case ast.Name(name):
                 return self._names.get(name) or self._globals.setdefault(name, Unknown())
             case ast.Attribute(owner):
-                self._value(owner)
+                if isinstance(rows := self._value(owner), Each) and rows.item.startswith("{"):
+                    return totals.entry(rows, Known(node.attr))
                 found = self._globals.setdefault(key_of(node), Unknown())
                 return totals.through(found, node)
             case ast.BinOp(left, operator, right):
@@ -371,7 +366,7 @@ class Follower:
                     return Known(range(*map(attrgetter("value"), values)))
             case (("int" | "float"), [Known(int() | float() as number)]):
                 return Known(int(number) if name == "int" else number)
-            case _, [first, *_] if name in _UNCHANGED and not isinstance(first, Known):
+            case _, [first, *_] if _UNCHANGED.fullmatch(name) and not isinstance(first, Known):
                 return first
         return Unknown()
 
@@ -404,7 +399,11 @@ class Follower:
                 return None
         names = (it for it in ast.walk(node) if isinstance(it, ast.Name) and it.id in items)
         made = {id(it): ast.parse(items[it.id], mode="eval").body for it in names}
-        return None if self._outline.draws(node) else ast.unparse(copy.deepcopy(node, made))
+        return (
+            None
+            if self._outline.draws(node)
+            else spelt("{}", ast.unparse(copy.deepcopy(node, made)))
+        )
 
 
 def is_named_as_trials(loop: syntax.Loop) -> bool:

@@ -152,6 +152,15 @@ class Survey:
         reading = Reading(name, settings=settings if alike else {})
         return reading if _returned(self.outline.functions[name]) else None, alike
 
+    def reading_of(self, name: str) -> Reading:
+        """A function, with a value for each parameter that it ignores, as one for `map` may."""
+        function = self.outline.functions[name]
+        needed = [
+            it.arg for it in function.args.args if it.arg not in syntax.defaults(function.args)
+        ]
+        used = {"rng"}.union(*map(syntax.mentioned, function.body))
+        return Reading(name, settings={it: [0] for it in needed if it not in used})
+
     def games(self) -> list[str]:
         """The functions that look like one play: no trials inside, and no other play's helper."""
         outline, functions = self.outline, self.outline.functions

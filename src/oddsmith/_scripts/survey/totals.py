@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 from oddsmith._scripts import syntax
 from oddsmith._scripts.reading import KEPT
@@ -104,7 +105,20 @@ def recast(kind: type[Share], share: Share, item: str | None = None, *conditions
 
 def spelt(template: str, *parts: str) -> str:
     """An expression with `parts` in place of each {}, and only the brackets that it needs."""
-    return ast.unparse(ast.parse(template.format(*(f"({part})" for part in parts))))
+    tree = ast.parse(template.format(*(f"({part})" for part in parts)))
+    return ast.unparse(_Entries().visit(tree))
+
+
+class _Entries(ast.NodeTransformer):
+    """Simplifies `{"a": x}["a"]` and `(x, y)[0]`, so that the other entries are not needed."""
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        self.generic_visit(node)
+        keys = getattr(node.value, "keys", None)
+        names = [it and ast.unparse(it) for it in keys] if keys else map(str, count())
+        values = getattr(node.value, "values" if keys else "elts", ())
+        entries: dict[str | None, ast.AST] = dict(zip(names, values))
+        return entries.get(ast.unparse(node.slice), node)
 
 
 def all_of(conditions: Sequence[str]) -> str:
@@ -195,7 +209,11 @@ def _record(trials: Trials, node: ast.stmt, outline: Outline, *, direct: bool) -
     if appends:
         if 2 in counts or isinstance(target, ast.Subscript):
             return Unknown()
-        item = ast.unparse(added) if stays else f"{text}[-1]"
+        item = (
+            ast.unparse(added)
+            if stays or (settled and _is_row(added, later or []))
+            else f"{text}[-1]"
+        )
         return Each(trials, item, (text,) * (0 in counts), sources, (text,))
     if isinstance(target, ast.Subscript):
         key, table = target.slice, None
@@ -207,6 +225,13 @@ def _record(trials: Trials, node: ast.stmt, outline: Outline, *, direct: bool) -
         return Total(trials, "1", (), frozenset(), ())
     adds = stays and not ast.unparse(node).startswith((f"{text} -", f"{text} = {text} -"))
     return Total(trials, ast.unparse(added) if adds else text, (), sources, (text,))
+
+
+def _is_row(node: ast.expr, later: list[ast.stmt]) -> bool:
+    """Whether this is a record that could as well be made at the end of the pass."""
+    plain = not any(isinstance(it, ast.Call | ast.NamedExpr | ast.Starred) for it in ast.walk(node))
+    changing = [it for it in later if syntax.callee(getattr(it, "value", it)) != "print"]
+    return isinstance(node, ast.Dict | ast.Tuple) and plain and not changing
 
 
 def through(value: Value, node: ast.Attribute) -> Value:
@@ -231,6 +256,8 @@ def entry(owner: Value, key: Value) -> Value:
             return replace(total, item=text, starts=(text,))
         case Each(), Each() if owner.trials is key.trials and owner.conditions == key.conditions:
             return recast(Each, owner, None, key.item)
+        case Each(), Known(str(column)):
+            return recast(Each, owner, spelt("{}[{}]", owner.item, repr(column)))
         case tuple(), Known(int(at)) if 0 <= at < len(owner):
             return owner[at]
     return Unknown()
