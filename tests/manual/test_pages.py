@@ -34,7 +34,6 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
-import typer.main
 from markdown_it import MarkdownIt
 
 from oddsmith._cli import main
@@ -229,7 +228,7 @@ def test_links_resolve(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_commands_that_are_not_run_exist(page):
-    commands, markdown = typer.main.get_command(app).commands, read(page)
+    commands, markdown = app.commands, read(page)
     lines = [token.content for token in inlines(markdown) if token.type == "code_inline"]
     for block in blocks(markdown):
         if block.language in ("sh", ""):

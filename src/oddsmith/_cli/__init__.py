@@ -1,5 +1,7 @@
 """The `oddsmith` command."""
 
+import atexit
+import gc
 import signal
 import sys
 import threading
@@ -11,6 +13,10 @@ INTERRUPTED = 130
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run the command line and exit: 0 for an answer, 1 for a refusal, 2 for a usage error."""
+    if args is None:
+        # Collecting garbage among the imports, and at the end, would slow a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         with _undisguised_ctrl_c():
             # Imported here so that an early Ctrl-C ends as quietly as a late one.

@@ -51,8 +51,7 @@ class Answer:
     def solution(self) -> "Solution":
         call, goal = self.case.call, self.request.goal
         with verifying_against(self.case.reference):
-            aim = goal.aim if goal else None
-            return oddsmith.solve(call.game, call.params, goal=aim, **self._options)
+            return oddsmith.solve(call.game, call.params, goal=goal, **self._options)
 
     @cached_property
     def distribution(self) -> Distribution:

@@ -6,54 +6,28 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated
 
-import typer
+import click
 
 from oddsmith._cli import exact, games, play, review, simulate, terminal, trace
 from oddsmith._errors import OddsmithError
 
 
-def _typer() -> typer.Typer:
-    return typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-
-
-app = _typer()
-for _command, _summary in (
-    (exact.odds, "The exact distribution of a game's result."),
-    (exact.solve, "The best strategy, and what it is worth."),
-    (simulate.simulate, "An estimate from many random plays."),
-    (trace.trace, "One play, pass by pass."),
-    (games.games, "The built-in games and their parameters."),
-    (play.play, "Memory Match in the browser."),
-    (review.review, "The luck and the mistakes in a recorded game of Memory Match."),
-):
-    app.command(short_help=_summary)(_command)
-
-verbless = _typer()
-verbless.command()(exact.best)
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        terminal.say(f"oddsmith {version('oddsmith')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _oddsmith(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
+@click.group(
+    commands=[
+        exact.odds,
+        exact.solve,
+        simulate.simulate,
+        trace.trace,
+        games.games,
+        play.play,
+        review.review,
+    ],
+)
+@click.version_option(
+    package_name="oddsmith", message="%(prog)s %(version)s", help="Show the version."
+)
+def app() -> None:
     """Write the simulation; get the exact answer.
 
     With no command, `oddsmith FILE` gives the best answer to be had for a script or a notebook.
@@ -79,7 +53,19 @@ def run(args: Sequence[str] | None) -> None:
     with warnings.catch_warnings():
         warnings.showwarning = warn
         try:
-            (verbless if _lacks_verb(words) else app)(words, prog_name="oddsmith")
+            # Click's own `main` would turn Ctrl-C into an error, and expand * on Windows.
+            command = exact.best if _lacks_verb(words) else app
+            with command.make_context(
+                "oddsmith", words, help_option_names=["-h", "--help"]
+            ) as context:
+                command.invoke(context)
+        except click.exceptions.Exit as end:
+            sys.exit(end.exit_code)
+        except click.ClickException as error:
+            error.show()
+            sys.exit(error.exit_code)
+        except BrokenPipeError:
+            sys.exit(1)
         except OddsmithError as error:
             sys.exit(_refuse(str(error)))
         except OSError as error:  # A full disk, say.
@@ -88,11 +74,12 @@ def run(args: Sequence[str] | None) -> None:
             sys.exit(_refuse("Out of memory. Try --float, smaller parameters or simulate."))
         finally:
             _settle_output()
+    sys.exit(0)
 
 
 def _lacks_verb(words: Sequence[str]) -> bool:
     """Whether a command line starts with a file, or with the options that go with one."""
-    verbs = {getattr(command.callback, "__name__", "") for command in app.registered_commands}
+    verbs = app.commands.keys()
     if not words or not verbs.isdisjoint(words[:1] if words[0][:1] != "-" else words):
         return False
     named = words[:1] if words[0][:1] != "-" else words[1:]

@@ -104,7 +104,7 @@ def _simulate(task: Task, request: Request, refusal: OddsmithError) -> None:
         if any(each.sample for each in cases):
             _head(request, f"Simulated, because there is no exact answer. {refusal}")
         verdict = {"answer": "simulation", "reason": str(refusal)}
-        report(replace(task, verdict=verdict), cases, request.format, request.plot)
+        report(replace(task, verdict=verdict), cases, request.format, request.plot, request.view)
 
     runs, shortcuts = request.runs or RUNS, not request.no_shortcuts
     how = Simulation(runs, request.seed, request.strategy, shortcuts, request.scheduler)

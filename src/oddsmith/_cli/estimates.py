@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from oddsmith._cli import terminal
+from oddsmith._cli import terminal, views
 from oddsmith._cli.files import save_plot, then_write
 from oddsmith._cli.listing import bar
 from oddsmith._cli.output import (
@@ -20,6 +20,7 @@ from oddsmith._cli.task import Case, Task, shown
 from oddsmith._results import sample_view, text
 from oddsmith._results.intervals import Estimate
 from oddsmith._results.sample import Sample
+from oddsmith._results.series import ViewName
 
 _MOST_OUTCOMES = 8
 
@@ -45,15 +46,27 @@ class Played:
         self.sample, self.mean, self.stopped = sample, sample._estimate(), stopped
 
 
-def report(task: Task, cases: Sequence[Played], form: Format, plot: Path | None) -> None:
+def report(
+    task: Task, cases: Sequence[Played], form: Format, plot: Path | None, view: ViewName | None
+) -> None:
     """Print the cases that have been played, and draw them."""
     cases = [each for each in cases if each.sample or each.refusal]
     if not (samples := [each.sample for each in cases if each.sample]):
         return
-    with then_write(lambda: _plot(task, cases, samples[0], plot) if plot else None):
+    series = [it.sample._series(task.label(it.case)) for it in cases if it.sample and view]
+
+    def draw() -> None:
+        if plot and view:
+            views.plot_view(series, view, f"{task.title()}: simulated", plot)
+        elif plot:
+            _plot(task, cases, samples[0], plot)
+
+    with then_write(draw):
         if form == "json":
             data = [{**task.verdict, **_as_json(task, each)} for each in cases]
             print_json(data if task.swept else data[0])
+        elif form == "csv" and view:
+            views.print_csv_view(series, view)
         elif form == "csv" and (task.swept or cases[0].questions):
             _print_csv_rows(task, cases)
         elif form == "csv":
@@ -61,10 +74,13 @@ def report(task: Task, cases: Sequence[Played], form: Format, plot: Path | None)
         elif task.swept:
             _print_table(task, cases, samples)
         else:
-            _print_one(task, cases[0], samples[0])
+            _print_facts(task, cases[0], samples[0])
+        if form == "text" and (view or not task.swept):
+            terminal.say()
+            views.print_view(series, view) if view else _print_bars(samples[0])
 
 
-def _print_one(task: Task, each: Played, sample: Sample) -> None:
+def _print_facts(task: Task, each: Played, sample: Sample) -> None:
     rows = sample._facts()
     if each.mean and len(sample) > 1:
         # Three digits: few runs pin a spread down further than that.
@@ -76,7 +92,9 @@ def _print_one(task: Task, each: Played, sample: Sample) -> None:
         rows.append((question.text, sample_view.with_interval(chance.percent())))
     terminal.say(task.title(), "bold")
     terminal.facts(rows)
-    terminal.say()
+
+
+def _print_bars(sample: Sample) -> None:
     groups = sample_view.grouped(sample.counts)
     counts = [sum(map(sample.counts.__getitem__, outcomes)) for _, outcomes in groups]
     lines = [["result", "plays", "chance", ""]] + [

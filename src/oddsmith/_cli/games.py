@@ -3,6 +3,8 @@
 import inspect
 from typing import TypedDict
 
+import click
+
 from oddsmith._cli import options, terminal
 from oddsmith._cli.output import print_json
 from oddsmith._cli.task import written
@@ -19,7 +21,9 @@ class _Entry(TypedDict):
     description: str
 
 
-def games(as_json: options.Json = False) -> None:
+@click.command()
+@options.as_json
+def games(as_json: bool) -> None:
     """The built-in games and their parameters."""
     from oddsmith.games._catalog import GAMES
 

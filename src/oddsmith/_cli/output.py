@@ -21,10 +21,12 @@ Number = int | float | Fraction
 _LONGEST_INT = 10**4300
 
 
-def choose_format(as_json: bool, as_csv: bool) -> Format:
+def choose_format(as_json: bool, as_csv: bool, view: str | None = None) -> Format:
     """The format that `--json` and `--csv` ask for."""
     if as_json and as_csv:
         raise GameError("--json and --csv both print to standard output. Choose one.")
+    if as_json and view:
+        raise GameError("--view makes a table, and --json lists every result. Choose one.")
     return "json" if as_json else "csv" if as_csv else "text"
 
 

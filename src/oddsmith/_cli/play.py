@@ -3,32 +3,34 @@
 import threading
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from oddsmith._cli.options import FILE, flag
 from oddsmith._cli.terminal import note, say
 from oddsmith._errors import OddsmithError
 
 _WEB_EXTRA = ("fastapi", "platformdirs", "regex", "uvicorn")
 
 
-def play(
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets others join.")
-    ] = "127.0.0.1",
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, metavar="N", help="The port. 0 picks a free one.")
-    ] = 8298,
-    db: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Keep games here, not in your data folder."),
-    ] = None,
-    words: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Your own words, one a line.")
-    ] = None,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Open no browser.")] = False,
-) -> None:
+@click.command(short_help="Memory Match in the browser.", context_settings={"show_default": True})
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    metavar="ADDRESS",
+    help="Where to listen. 0.0.0.0 lets others join.",
+)
+@click.option(
+    "--port",
+    default=8298,
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="The port. 0 picks a free one.",
+)
+@click.option("--db", type=FILE, metavar="FILE", help="Keep games here, not in your data folder.")
+@click.option("--words", type=FILE, metavar="FILE", help="Your own words, one a line.")
+@flag("--no-browser", "Open no browser.")
+def play(host: str, port: int, db: Path | None, words: Path | None, no_browser: bool) -> None:
     """Play Memory Match in the browser, with a review that separates luck from mistakes."""
     if missing := [name for name in _WEB_EXTRA if find_spec(name) is None]:
         raise OddsmithError(

@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from oddsmith._cli.files import check_file, check_plot
-from oddsmith._cli.options import Goal
 from oddsmith._cli.output import Format, choose_format
 from oddsmith._cli.question import Question
 from oddsmith._cli.task import Task, load_strategy, prepare
 from oddsmith._errors import GameError
+from oddsmith._rules.builtin import Goal
 from oddsmith._rules.chance import Strategy
+
+if TYPE_CHECKING:
+    from oddsmith._results.series import ViewName
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +31,7 @@ class Request:
     strategy_name: str | None = None
     goal: Goal | None = None
     chance: Sequence[str] | None
+    view: "ViewName | None"
     mean_only: bool
     as_json: bool
     as_csv: bool
@@ -47,7 +52,7 @@ class Request:
 
     @property
     def format(self) -> Format:
-        return choose_format(self.as_json, self.as_csv)
+        return choose_format(self.as_json, self.as_csv, self.view)
 
     @property
     def exact(self) -> bool:
@@ -83,6 +88,9 @@ class Request:
             on_result=bool(self.chance),
         )
         _ = self.strategy
+        if self.view and self.mean_only:
+            raise GameError("--view lists the results, which --mean leaves out. Choose one.")
+        task.check_view(self.view)
         if self.graph:
             task.only("--graph")
         if self.scheduler is not None and not task.swept:

@@ -2,12 +2,11 @@
 
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, cast
 
-from typer import Argument, Option
+import click
 
-from oddsmith._cli import output, terminal
-from oddsmith._cli.options import Csv, Json
+from oddsmith._cli import options, output, terminal
 from oddsmith._errors import GameError
 from oddsmith._results import text
 
@@ -18,24 +17,17 @@ _COLUMNS = ("flip", "move", "position", "face", "kind", "partner")
 _STANDINGS = {"fewer": "take fewer moves", "same": "take as many", "more": "take more"}
 
 
-def review(
-    file: Annotated[
-        Path,
-        Argument(metavar="FILE", help="CSV or JSON with the position and face of each flip."),
-    ],
-    pairs: Annotated[
-        int | None,
-        Option(
-            "--pairs",
-            metavar="N",
-            help="How many pairs were dealt. An unfinished game needs it.",
-            show_default=False,
-        ),
-    ] = None,
-    as_json: Json = False,
-    as_csv: Csv = False,
-) -> None:
-    """Split a recorded game of Memory Match into par, luck and mistakes."""
+@click.command(short_help="Luck and mistakes in a recorded game of Memory Match.")
+@click.argument("file", type=options.FILE)
+@click.option(
+    "--pairs", type=int, metavar="N", help="How many pairs were dealt. An unfinished game needs it."
+)
+@options.formats
+def review(file: Path, pairs: int | None, as_json: bool, as_csv: bool) -> None:
+    """Split a recorded game of Memory Match into par, luck and mistakes.
+
+    FILE is CSV or JSON with the position and face of each flip.
+    """
     style = output.choose_format(as_json, as_csv)
     found = _reviewed(file, pairs)
     if style == "csv":

@@ -18,6 +18,7 @@ from oddsmith._errors import GameError, OddsmithError
 from oddsmith._limits import Progress
 from oddsmith._results import text
 from oddsmith._results.numbers import Number
+from oddsmith._results.series import Series
 
 _MOST_OUTCOMES = 8
 _LONGEST_FRACTION = 30
@@ -42,6 +43,8 @@ class Row:
     refusal: str | None = None
     spread: float | None = None
     """The standard deviation, for `--plot`."""
+    series: Series | None = None
+    """For `--view`."""
 
 
 def answered(name: str, case: Case, request: Request, progress: Progress) -> Row:
@@ -63,7 +66,7 @@ def summarise(answer: Answer) -> Row:
     """Compute what a row shows, and no more."""
     request = answer.request
     outcomes: dict[object, Number] | None = {}
-    if answer.mean is None and not answer.questions:
+    if answer.mean is None and not (answer.questions or request.view):
         distribution = answer.distribution
         few = len(distribution) <= _MOST_OUTCOMES and not distribution.tail
         outcomes = dict(distribution.items()) if few else None
@@ -84,6 +87,7 @@ def summarise(answer: Answer) -> Row:
         answer.check.sample.seed if request.check else None,
         answer.as_json() if request.format == "json" else None,
         spread=_spread(answer) if request.plot and not request.solving else None,
+        series=answer.distribution._series("") if request.view else None,
     )
 
 

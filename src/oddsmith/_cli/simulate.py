@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from typer import Option
+import click
 
 from oddsmith._cli import options, terminal
 from oddsmith._cli.files import check_plot
@@ -20,50 +21,55 @@ from oddsmith._simulate.defaults import MAX_SECONDS, RUNS, new_seed
 
 if TYPE_CHECKING:
     from oddsmith._cli.estimates import Played
-
-Precision = Annotated[
-    float | None,
-    Option(
-        "--precision",
-        metavar="WIDTH",
-        help="Play on past --runs until the mean's 95% interval is no wider than this.",
-    ),
-]
-Workers = Annotated[
-    int | None,
-    Option("--workers", metavar="N", min=1, help="How many cores to use (by default, all)."),
-]
-MaxSeconds = Annotated[
-    float,
-    Option("--max-seconds", metavar="S", help="The longest that one play may take."),
-]
+    from oddsmith._results.series import ViewName
 
 
+@click.command(short_help="An estimate from many random plays.", epilog=options.GAME_HELP)
+@options.together(options.game, options.strategy, options.output, options.playing)
+@click.option(
+    "--precision",
+    type=float,
+    metavar="WIDTH",
+    help="Play on past --runs until the mean's 95% interval is no wider than this.",
+)
+@click.option(
+    "--workers", type=options.COUNT, metavar="N", help="How many cores to use (by default, all)."
+)
+@click.option(
+    "--max-seconds",
+    type=float,
+    default=MAX_SECONDS,
+    show_default=True,
+    metavar="S",
+    help="The longest that one play may take.",
+)
 def simulate(
-    game: options.GameArgument,
-    params: options.ParamsArgument = None,
-    once: options.Once = None,
-    result: options.Result = None,
-    given: options.Given = None,
-    strategy_name: options.StrategyOption = None,
-    chance: options.Chances = None,
-    as_json: options.Json = False,
-    as_csv: options.Csv = False,
-    plot: options.Plot = None,
-    runs: options.Runs = None,
-    precision: Precision = None,
-    seed: options.Seed = None,
-    no_shortcuts: options.NoShortcuts = False,
-    workers: Workers = None,
-    scheduler: options.Scheduler = None,
-    max_seconds: MaxSeconds = MAX_SECONDS,
+    game: str,
+    params: Sequence[str],
+    once: str | None,
+    result: str | None,
+    given: str | None,
+    strategy_name: str | None,
+    chance: Sequence[str],
+    view: "ViewName | None",
+    as_json: bool,
+    as_csv: bool,
+    plot: Path | None,
+    no_shortcuts: bool,
+    runs: int | None,
+    seed: int | None,
+    scheduler: str | None,
+    precision: float | None,
+    workers: int | None,
+    max_seconds: float,
 ) -> None:
     """Estimate a game's results by playing it many times."""
     from oddsmith._cli.estimates import report
 
-    form = choose_format(as_json, as_csv)
+    form = choose_format(as_json, as_csv, view)
     check_plot(plot)
     task = prepare(game, params, once=once, result=result, given=given, on_result=bool(chance))
+    task.check_view(view)
     how = Simulation(
         runs or RUNS,
         seed,
@@ -74,7 +80,7 @@ def simulate(
         precision,
         max_seconds,
     )
-    how.run(task, chance or [], partial(report, task, form=form, plot=plot))
+    how.run(task, chance, partial(report, task, form=form, plot=plot, view=view))
 
 
 @dataclass(frozen=True)

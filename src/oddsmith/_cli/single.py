@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from oddsmith._cli import explain, figures, positions, terminal
+from oddsmith._cli import explain, figures, positions, terminal, views
 from oddsmith._cli.answer import Answer
 from oddsmith._cli.files import save_plot, then_write
 from oddsmith._cli.graph_file import write_graph
@@ -74,7 +74,10 @@ def _print_text(task: Task, answer: Answer) -> None:
     terminal.facts(rows)
     if not request.mean_only:
         terminal.say()
-        histogram(answer.distribution)
+        if request.view:
+            views.print_view([answer.distribution._series("")], request.view)
+        else:
+            histogram(answer.distribution)
     _print_extras(answer)
 
 
@@ -115,7 +118,9 @@ def _print_extras(answer: Answer) -> None:
 
 def _print_csv(task: Task, answer: Answer) -> None:
     request = answer.request
-    if request.mean_only or request.conditions:
+    if request.view:
+        views.print_csv_view([answer.distribution._series("")], request.view)
+    elif request.mean_only or request.conditions:
         with working(answer):
             row = summarise(answer)
         print_csv_rows(task, request, [row])
@@ -143,7 +148,9 @@ def _write_files(task: Task, answer: Answer) -> None:
     if request.graph and answer.report:
         with terminal.progress() as progress:
             write_graph(answer.report, request.graph, progress)
-    if request.plot:
+    if request.plot and request.view:
+        views.plot_view([answer.distribution._series("")], request.view, task.title(), request.plot)
+    elif request.plot:
         with working(answer):
             _plot(task, answer, request.plot)
 

@@ -1,9 +1,10 @@
 """`odds` and `solve` for many sets of parameters."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
-from oddsmith._cli import terminal
+from oddsmith._cli import terminal, views
 from oddsmith._cli.files import then_write
 from oddsmith._cli.output import print_json
 from oddsmith._cli.request import Request
@@ -48,13 +49,25 @@ def _report(task: Task, request: Request, done: dict[int, Row]) -> None:
     rows = [done[index] for index in sorted(done)]
     if all(row.refusal for row in rows):
         return
-    with then_write(lambda: plot_rows(task, request, rows, request.plot) if request.plot else None):
+    view, cases = request.view, [(task.cases[index], done[index].series) for index in sorted(done)]
+    series = [replace(each, label=task.label(case)) for case, each in cases if each]
+
+    def draw() -> None:
+        if request.plot and view:
+            views.plot_view(series, view, task.title(), request.plot)
+        elif request.plot:
+            plot_rows(task, request, rows, request.plot)
+
+    with then_write(draw):
         if request.format == "json":
             print_json([{**task.verdict, **(row.data or {})} for row in rows])
         elif request.format == "csv":
-            print_csv_rows(task, request, rows)
+            views.print_csv_view(series, view) if view else print_csv_rows(task, request, rows)
         else:
             print_table(task, request, rows)
+            if view:
+                terminal.say()
+                views.print_view(series, view)
 
 
 def _here(task: Task, request: Request, progress: Progress) -> Iterator[tuple[int, Row]]:

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from oddsmith._cli import terminal
 from oddsmith._cli.values import Setting, combinations, parse_settings
-from oddsmith._errors import GameError, OddsmithError
+from oddsmith._errors import GameError, LimitError, OddsmithError
 from oddsmith._rules.chance import Game, Strategy
 from oddsmith._rules.signature import Call, bind, near_match
-from oddsmith._scripts.reading import Reading, Word, line_number
+from oddsmith._scripts.reading import NoLoop, Reading, Word, line_number
 
+_MOST_COMPARED = 20
 _FUNCTION = re.compile(r"(.+):([^\W\d][\w.]*)")
 
 
@@ -45,6 +46,13 @@ class Task:
         if self.swept:
             raise GameError(f"{what} cannot sweep. Give {self.swept[0]} a single value.")
         return self.cases[0]
+
+    def check_view(self, view: str | None) -> None:
+        if view and len(self.cases) > _MOST_COMPARED:
+            raise LimitError(
+                f"--view compares at most {_MOST_COMPARED} cases, not {len(self.cases):,}. Sweep "
+                "fewer values, or leave it out."
+            )
 
     def title(self) -> str:
         """The game, with the parameters that all cases share."""
@@ -94,7 +102,6 @@ def prepare(
 def _of_script(path: Path, asked: Reading, settings: list[Setting], on_result: bool) -> Task:
     from oddsmith._scripts.choosing import Chooser
     from oddsmith._scripts.loading import Loader
-    from oddsmith._scripts.once.locating import NoLoop
 
     loader, first = Loader(path), combinations(settings)[0]
     chooser = Chooser(loader, first)

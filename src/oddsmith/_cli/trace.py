@@ -2,14 +2,15 @@
 
 import secrets
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
+import click
 
 from oddsmith._cli import options, output, terminal
 from oddsmith._cli.task import Task, load_strategy, prepare
 from oddsmith._cli.values import split_commas
 from oddsmith._errors import GameError, LimitError
+from oddsmith._rules.builtin import Goal
 
 if TYPE_CHECKING:
     from oddsmith._trace.play import Play, Row
@@ -17,29 +18,28 @@ if TYPE_CHECKING:
 _WIDEST_VALUE = 48
 _ROWS_OF_AN_ENDLESS_PLAY = 20
 
-Draws = Annotated[
-    str | None,
-    Option(
-        "--draws",
-        metavar="1,2,4,...",
-        help="Play these values instead of random ones, one for each thing drawn, as they print.",
-    ),
-]
 
-
+@click.command(short_help="One play, pass by pass.", epilog=options.GAME_HELP)
+@options.together(options.game, options.seed)
+@click.option(
+    "--draws",
+    metavar="1,2,4,...",
+    help="Play these values instead of random ones, one for each thing drawn, as they print.",
+)
+@options.together(options.strategy, options.goal, options.floats, options.formats)
 def trace(
-    game: options.GameArgument,
-    params: options.ParamsArgument = None,
-    once: options.Once = None,
-    result: options.Result = None,
-    given: options.Given = None,
-    seed: options.Seed = None,
-    draws: Draws = None,
-    strategy: options.StrategyOption = None,
-    goal: options.GoalOption = None,
-    floats: options.Float = False,
-    as_json: options.Json = False,
-    as_csv: options.Csv = False,
+    game: str,
+    params: Sequence[str],
+    once: str | None,
+    result: str | None,
+    given: str | None,
+    seed: int | None,
+    draws: str | None,
+    strategy_name: str | None,
+    goal: Goal | None,
+    floats: bool,
+    as_json: bool,
+    as_csv: bool,
 ) -> None:
     """Show one play as a table, with a row for each pass of a loop."""
     from oddsmith._trace.chance import Undecided
@@ -53,14 +53,13 @@ def trace(
         seed = secrets.randbelow(10**6)
     task = prepare(game, params, once=once, result=result, given=given, on_result=True)
     call = task.only("trace").call
-    play = play_once(call, seed=seed or 0, script=script, strategy=load_strategy(strategy))
+    play = play_once(call, seed=seed or 0, script=script, strategy=load_strategy(strategy_name))
     if isinstance(play.error, Undecided):
         from oddsmith._exact import solve
 
         terminal.note("No --strategy was given, so the decisions are those of best play.")
         with terminal.progress() as progress:
-            aim = goal.aim if goal else None
-            best = solve(call.game, call.params, goal=aim, exact=not floats, progress=progress)
+            best = solve(call.game, call.params, goal=goal, exact=not floats, progress=progress)
         play = play_once(call, seed=seed or 0, script=script, strategy=best.strategy)
 
     if play.error is not None:

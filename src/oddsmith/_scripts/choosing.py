@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from oddsmith._errors import GameError, LimitError, OddsmithError
 from oddsmith._rules.signature import bind
 from oddsmith._scripts import syntax
 from oddsmith._scripts.loading import Loader
 from oddsmith._scripts.reading import Params, Reading
-from oddsmith._scripts.survey.readings import Question, Survey
 from oddsmith._simulate.samplers import RulesSampler
+
+if TYPE_CHECKING:
+    from oddsmith._scripts.survey.readings import Question, Survey
 
 _MOST_TRIED = 12
 _PLAYS, _SECONDS = 16, 0.2
@@ -27,7 +30,9 @@ class Chooser:
         self._loader, self._params, self._path = loader, params, loader.path
 
     @cached_property
-    def _survey(self) -> Survey:
+    def _survey(self) -> "Survey":
+        from oddsmith._scripts.survey.readings import Survey
+
         return Survey(self._loader.script())
 
     def complete(self, asked: Reading, *, on_result: bool = False) -> Reading:
@@ -87,7 +92,7 @@ class Chooser:
         by_rng = len(games) == 1 and syntax.takes_rng(survey.outline.functions[games[0]])
         return Reading(games[0]) if by_rng else None
 
-    def _alone(self, question: Question, given: str | None) -> Reading:
+    def _alone(self, question: "Question", given: str | None) -> Reading:
         """The reading for a script's only question, which takes the script's own arguments."""
         function, loop = question.by_function, question.by_loop
         if function and self._fits(function, given) and self._works(function, alone=True):

@@ -12,7 +12,6 @@ from oddsmith._rules.signature import near_match
 from oddsmith._scripts import syntax
 from oddsmith._scripts.effects.objects import ORDER
 from oddsmith._scripts.files import Script
-from oddsmith._scripts.once.taking import OnePass
 from oddsmith._scripts.reading import Loaded, Params, Reading, source_of
 from oddsmith._scripts.running import Lessons, Setup, StartAgain, check_quiet
 
@@ -43,6 +42,8 @@ class Loader:
         return self._loaded[key]
 
     def _pass(self, reading: Reading, params: Params) -> Loaded:
+        from oddsmith._scripts.once.taking import OnePass
+
         return self._attempts(lambda setup: OnePass(setup, reading, params).load())
 
     def _attempts(self, attempt: Callable[[Setup], T]) -> T:

@@ -19,6 +19,10 @@ KEPT = "is_kept"
 """In a result or a condition, whether the item of a comprehension passes its `if`."""
 
 
+class NoLoop(GameError):
+    """The line that was given starts no loop."""
+
+
 class Word(str):
     """Text that was typed without quotes, and so may name one of the script's variables."""
 

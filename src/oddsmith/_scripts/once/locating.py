@@ -8,12 +8,12 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from oddsmith._errors import GameError, UnsupportedError
+from oddsmith._errors import UnsupportedError
 from oddsmith._host.user_code import line_name
 from oddsmith._scripts import syntax
 from oddsmith._scripts.files import Script, flattened
 from oddsmith._scripts.once.renaming import inlined
-from oddsmith._scripts.reading import Reading
+from oddsmith._scripts.reading import NoLoop, Reading
 
 CHANCE = "_chance"
 """The variable for the game's own `rng`, which the script may use for something else."""
@@ -73,10 +73,6 @@ def locate(script: Script, reading: Reading) -> Site:
     assert isinstance(found, syntax.Loop)
     site.loop = found
     return site
-
-
-class NoLoop(GameError):
-    """The line that was given starts no loop."""
 
 
 def header_of(site: Site) -> ast.stmt:
