@@ -49,8 +49,8 @@ class Refuted(UnsupportedError):
     def __init__(self, finding: str) -> None:
         super().__init__(
             f"The answer is withheld, because plays of the untouched function contradict it.\n"
-            f"{finding}\nEither the rules tell symbols apart, or they draw from a source that "
-            "Oddsmith cannot see, or Oddsmith is at fault. simulate runs them as they stand."
+            f"{finding}\nEither the rules draw from a source that Oddsmith cannot see, or "
+            "Oddsmith is at fault. simulate runs them as they stand."
         )
         self.finding = finding
 

@@ -336,6 +336,20 @@ def test_a_file_alone_means_its_one_play(save):
     assert load(save(both), None).name == "two"
 
 
+def test_one_row_among_very_many_is_followed(save):
+    rows = (
+        "import random\nROWS = [[n] for n in range(999)]\nrow = ROWS[-1]\nplay = lambda: row[0]\n"
+    )
+    assert load(save(rows + "print(random.choice(ROWS))"), "play").game() == 998
+    assert "The game needs row" in refusal(save(rows + "random.choice(ROWS).clear()"))
+
+
+def test_a_long_chain_of_calls_is_followed(save):
+    chain = "".join(f"def f{n}(): return f{n + 1}()\n" for n in range(100))
+    path = save(f"import random\n{chain}def f100(): return N\nN = random.random()\n")
+    assert "The game needs N" in refusal(path, "f0")
+
+
 def test_special_methods_are_followed_however_many_there_are(save):
     operators = ["add", "sub", "mul", "mod", "pow", "radd", "rsub", "rmul", "and", "or", "xor"]
     methods = "".join(f" def __{it}__(a, b): return V(a.x + b.x + SHIFT)\n" for it in operators)

@@ -268,6 +268,17 @@ MEANS = {
         """,
         F(5, 16),
     ),
+    "a copy of a template": (
+        """
+        HERO, alive = {"hp": 3, "bag": ["rope"]}, 0
+        for _ in range(N):
+            hero = dict(HERO)
+            hero["hp"] -= die()
+            alive += hero["hp"] > 0
+        print(alive / N)
+        """,
+        F(1, 3),
+    ),
     "a column of records": (
         """
         rows = []

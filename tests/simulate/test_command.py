@@ -15,7 +15,6 @@ from oddsmith._cli import main
 
 GAMES = """
 import os
-from oddsmith import symbols
 
 def die(rng, sides=6):
     return rng.randint(1, sides)
@@ -34,9 +33,6 @@ def drift(rng):
     while rng.random() < 0.5:
         at += rng.choice([-1, 1])
     return at
-
-def peeks(rng):
-    return rng.choice(symbols(5)) in {5}
 
 def slow(rng, parent=0):
     if os.getppid() != parent and rng.random() < 0.001:
@@ -140,11 +136,6 @@ def test_a_sweep_on_a_cluster_gives_the_same_counts(run):
 def test_check_agrees_with_a_right_answer(run, line):
     assert "The simulation agrees" in run(f"{line} --check --runs 3000 --seed 1")
     assert json.loads(run(f"{line} --check --runs 300 --json"))["check"]["agrees"] is True
-
-
-def test_check_exposes_rules_that_tell_symbols_apart(run):
-    printed = run("odds g.py:peeks --no-verify --check --runs 300 --seed 1", code=1)
-    assert "DISAGREES" in printed and "cannot happen" in printed
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")

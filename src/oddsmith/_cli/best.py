@@ -41,15 +41,19 @@ Found = tuple[Request, list[Figure], Callable[[Task], bool]]
 
 
 def _exactly(task: Task, request: Request) -> Found:
-    if not request.solving and request.strategy is None and _decides(task):
-        request = replace(request, solving=True)
-    found = _sweep(task, request) if task.swept else _single(task, request)
+    find = _sweep if task.swept else _single
+    try:
+        found = find(task, request)
+    except GameError:
+        if request.solving or request.strategy or not _decides(task):
+            raise
+        found = find(task, replace(request, solving=True))
     _check_informative(found[1])
     return found
 
 
 def _decides(task: Task) -> bool:
-    """Whether the rules can reach a call of `decide`."""
+    """Whether the rules may reach a call of `decide`."""
     from oddsmith._host.heap import Heap, Reference
     from oddsmith._host.user_code import UserCode
 

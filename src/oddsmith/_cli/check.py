@@ -50,7 +50,6 @@ class Check:
             rows.append(("verdict", "The simulation agrees."))
         else:
             rows += [("verdict", f"The simulation DISAGREES ({p_value})."), ("", found.worst)]
-            rows.append(("", "One cause is rules that tell symbols apart, as `card in {5}` does."))
         if (unexplored := self.distribution._unexplored()) > _NOTABLE_TAIL:
             rows.append(("", f"{text.chance(unexplored)} of plays were not explored, nor tested."))
         terminal.facts(rows, console)

@@ -3,7 +3,7 @@
 import ast
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, is_dataclass, replace
 
 from oddsmith._scripts.effects import library
@@ -26,8 +26,26 @@ INDEX = Node(Kind.LIBRARY, "index")
 """Stands for the trials loop's index, and whatever is computed from it."""
 
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
-_NEVER_IMPLICIT = (*_CONSTRUCTORS, "__call__", "__setitem__", "__delitem__", "__setattr__")
-IN_PLACE = [f"__i{name}__" for name in ("add", "sub", "mul", "truediv", "floordiv", "or", "and")]
+_INSPECTING = """
+    eq ne lt le gt ge hash repr str format bool len iter next getitem contains index int float
+"""
+INSPECTING = [f"__{name}__" for name in _INSPECTING.split()]
+"""The special methods that comparing, printing or hashing an object may call."""
+_OPERATORS = {
+    ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv",
+    ast.Mod: "mod", ast.Pow: "pow", ast.MatMult: "matmul", ast.LShift: "lshift",
+    ast.RShift: "rshift", ast.BitOr: "or", ast.BitAnd: "and", ast.BitXor: "xor", ast.USub: "neg",
+    ast.UAdd: "pos", ast.Invert: "invert",
+}  # fmt: skip
+_ARITHMETIC = [
+    f"__{r}{name}__" for name in (*_OPERATORS.values(), "abs", "round") for r in ("", "r")
+]
+
+
+def methods_for(node: ast.AST) -> list[str]:
+    """The special methods of a node's arithmetic operator, if it has one."""
+    name = _OPERATORS.get(type(getattr(node, "op", None)))  # type: ignore[arg-type]
+    return [f"__{way}{name}__" for way in ("", "r", "i") if name]
 
 
 @dataclass(frozen=True)
@@ -134,15 +152,14 @@ class Calls(Heap, ABC):
     def special(
         self, nodes: Values, site: ast.AST, *names: str, others: Values | None = None
     ) -> Values:
-        """Call the special methods that are named, or else any that an operator might call."""
+        """Call the special methods that are named."""
         receivers: dict[Node, Values] = {}
         for node in [node for node in nodes if node.kind is Kind.INSTANCE]:
             for kind in self.ancestry(node):
                 receivers.setdefault(kind, set()).add(node)
         found: Values = set()
         for kind, instances in receivers.items():
-            implicit = {name for name in self.fields(kind) if name.startswith("__")}
-            for name in names or implicit.difference(_NEVER_IMPLICIT, IN_PLACE):
+            for name in self.fields(kind).intersection(names):
                 methods = {it for it in self.peek(kind, name) if it.kind is Kind.FUNCTION}
                 if methods:
                     self.load(kind, name)
@@ -169,15 +186,15 @@ class Calls(Heap, ABC):
                 found |= self.items(self._call_back(held, held, site))
         return found
 
-    def examine(self, nodes: Values, site: ast.AST) -> Values:
-        """Read all that `==`, `repr` or arithmetic could, and give what their methods return."""
+    def examine(self, nodes: Values, site: ast.AST, names: Sequence[str] = INSPECTING) -> Values:
+        """Read all that `==` or `repr` could, and give what the special methods return."""
         seen: Values = set()
         results: Values = set()
         while nodes := nodes - seen:
             self.depend(nodes)
             seen |= nodes
             data = {node for node in nodes if node.kind not in (*CALLABLE, Kind.SCOPE)}
-            results |= self.special(data, site, others=seen)
+            results |= self.special(data, site, *names, others=seen)
             nodes = self.items(data) | self.within(set(filter(self._is_record, data)))
         return results
 
@@ -330,18 +347,19 @@ class Calls(Heap, ABC):
     def _result(
         self, role: Role, name: str, word: str, handed: Values, others: Values, site: ast.AST
     ) -> Values:
-        from_numpy = name.startswith(("numpy", "random.Random"))
+        numeric = name.startswith(("numpy", "random."))
         items = self.each({node for node in handed if node.kind is not Kind.METHOD}, site)
         results = self._call_back(handed, items, site)
         if role not in (Role.COPIES, Role.PICKS, Role.STREAMS) or library.LOOKS_INSIDE.match(word):
-            results |= self.examine(handed, site)
+            adds = role in (Role.COMPUTES, Role.UNKNOWN) or word in ("sum", "abs", "round", "mean")
+            results |= self.examine(handed, site, INSPECTING + _ARITHMETIC * adds)
         if library.FLATTENS.fullmatch(word):
             items |= self.each(items, site) | others
         numbers = {node for node in items if node.kind is not Kind.ARRAY}
         match role:
             case Role.READS:
                 return set()
-            case Role.COPIES if from_numpy and word not in ("sample", "choices", "deck"):
+            case Role.COPIES if numeric and word not in ("sample", "choices", "deck"):
                 return {self.make(site, Kind.ARRAY, numbers, "numpy")}
             case Role.COPIES:
                 kept = {it for it in handed if it.kind is Kind.INSTANCE and word == "copy"}
@@ -351,7 +369,7 @@ class Calls(Heap, ABC):
                     site, Kind.CONTAINER, items | (others if word == "dict" else set())
                 )
                 return {made} | kept | (results if word in ("sum", "abs", "round") else set())
-            case Role.PICKS if from_numpy:
+            case Role.PICKS if numeric:
                 return items | {self.make(site, Kind.ARRAY, numbers, "numpy")}
             case Role.PICKS:
                 several = isinstance(site, ast.Call) and len(site.args) > 1 and word[0] == "m"

@@ -75,10 +75,13 @@ class Heap:
         """What advancing an iterator does."""
         self.stored: dict[Node, dict[str, Values]] = defaultdict(dict)
         self._before: dict[Place, Values] = {}
+        self._fields: dict[Node, set[str]] = {}
         self._made: dict[Hashable, Node] = {}
 
     def node(self, key: Hashable, kind: Kind, name: str = "") -> Node:
-        return self._made.setdefault((key, kind, name), Node(kind, name))
+        if (key, kind, name) not in self._made:
+            self._made[key, kind, name] = Node(kind, name)
+        return self._made[key, kind, name]
 
     def put(self, node: Node, name: str, values: Values) -> None:
         fields = self.stored[node]
@@ -93,7 +96,9 @@ class Heap:
         return self.stored[node].get(name, set()).union(earlier)
 
     def fields(self, node: Node) -> set[str]:
-        return self.world.fields(node).union(self.stored[node])
+        if node not in self._fields:
+            self._fields[node] = self.world.fields(node)
+        return self._fields[node].union(self.stored[node])
 
     def load(self, node: Node, name: str) -> Values:
         if node.kind is Kind.LIBRARY:
@@ -120,7 +125,7 @@ class Heap:
             (node, name) for node in nodes
         )
         for node in nodes if len(nodes) == 1 else ():
-            if node.value is not None or node.kind is Kind.SCOPE:
+            if (node.value is not None and not node.peers) or node.kind is Kind.SCOPE:
                 self.settled.add((node, name))
 
     def items(self, nodes: Values) -> Values:

@@ -6,7 +6,7 @@ import logging
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import Enum, auto
 from fractions import Fraction
@@ -28,6 +28,7 @@ ORDER, CLASS, SELF, CODE = "[order]", "[class]", "[self]", "[code]"
 GENERATOR = "random.Random()"
 
 _CONSTANTS = (Fraction, Decimal, np.number, np.bool_, str, PurePath, re.Pattern, CodeType, slice)
+_MANY = 200
 _CONTAINERS = (list, dict, set, deque, tuple, frozenset, bytearray)
 
 
@@ -57,6 +58,9 @@ class Node:
     definitions: tuple[syntax.Scope, ...] = ()
     owner: "Node | None" = None
     """The scope around a function, a class or a call."""
+
+    peers: list[object] = field(default_factory=list)
+    """More real objects, which share this node because one container holds very many."""
 
     def gives_numbers(self, indexes: int) -> bool:
         """Whether this is a real array of which so many indexes pick a number, and not a view."""
@@ -103,20 +107,27 @@ class World:
     def nodes(self, values: Iterable[object]) -> Values:
         """The nodes of those values that are not constants."""
         found: Values = set()
+        latest: dict[type, Node] = {}
         for value in values:
-            if not is_constant(value):
-                if id(value) not in self._nodes:
-                    if (node := self._classify(value)).value is None:
-                        found.add(node)
-                        continue
-                    self._nodes[id(value)] = node
-                found.add(self._nodes[id(value)])
+            if type(value) in ATOMS or is_constant(value):
+                continue
+            if id(value) in self._nodes:
+                node = self._nodes[id(value)]
+            elif len(found) > _MANY and type(value) in latest:
+                node = self._nodes[id(value)] = latest[type(value)]
+                node.peers.append(value)
+            elif (node := self._classify(value)).value is not None:
+                self._nodes[id(value)] = node
+                if node.kind in (Kind.CONTAINER, Kind.INSTANCE):
+                    latest[type(value)] = node
+            found.add(node)
         return found
 
-    def contents(self, node: Node, field: str) -> Values:
+    def contents(self, node: Node, name: str) -> Values:
         """What a place holds before the statement under analysis."""
-        real = () if node.value is None else _parts(node, field)
-        return self.nodes(real).union(self.assumed[node].get(field, ()))
+        values = () if node.value is None else (node.value, *node.peers)
+        real = (part for value in values for part in _parts(node, value, name))
+        return self.nodes(real).union(self.assumed[node].get(name, ()))
 
     def fields(self, node: Node) -> set[str]:
         value, names = node.value, {ITEMS, SELF, CODE, *self.assumed[node]}
@@ -124,6 +135,7 @@ class World:
             return names | _function_fields(value).keys()
         if node.kind in (Kind.INSTANCE, Kind.CLASS, Kind.SCOPE) and value is not None:
             names.update(vars(value) if isinstance(value, type) else attributes(value))
+            names.update(*map(attributes, node.peers))
             names.update(slot.__name__ for slot in slots(type(value)))
         return names
 
@@ -184,20 +196,19 @@ def is_constant(value: object) -> bool:
     return isinstance(value, _CONSTANTS) and not isinstance(value, Enum)
 
 
-def _parts(node: Node, field: str) -> Iterable[object]:
-    value = node.value
+def _parts(node: Node, value: object, name: str) -> Iterable[object]:
     if node.kind is Kind.METHOD:
-        return [getattr(value, {SELF: "__self__", CODE: "__func__"}.get(field, field), None)]
-    if field == CLASS:
+        return [getattr(value, {SELF: "__self__", CODE: "__func__"}.get(name, name), None)]
+    if name == CLASS:
         return value.__bases__ if isinstance(value, type) else [type(value)]
-    if field == ITEMS:
-        return _items(node)
+    if name == ITEMS:
+        return _items(node, value)
     if isinstance(value, FunctionType) and node.kind is Kind.FUNCTION:
-        return [_function_fields(value).get(field)]
+        return [_function_fields(value).get(name)]
     if isinstance(value, type):
-        return [vars(value).get(field)]
-    in_slot = any(slot.__name__ == field for slot in slots(type(value)))
-    return [getattr(value, field, None) if in_slot else attributes(value).get(field)]
+        return [vars(value).get(name)]
+    in_slot = any(slot.__name__ == name for slot in slots(type(value)))
+    return [getattr(value, name, None) if in_slot else attributes(value).get(name)]
 
 
 def _function_fields(function: FunctionType) -> dict[str, object]:
@@ -210,8 +221,7 @@ def _function_fields(function: FunctionType) -> dict[str, object]:
     return {f"={name}": value for name, value in defaults.items()} | cells | vars(function)
 
 
-def _items(node: Node) -> Iterable[object]:
-    value = node.value
+def _items(node: Node, value: object) -> Iterable[object]:
     if isinstance(value, dict):
         # A missing key makes an item, which is taken as a part of the whole.
         makes = isinstance(value, defaultdict) and value.default_factory not in (int, float)

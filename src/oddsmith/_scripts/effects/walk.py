@@ -8,11 +8,13 @@ from types import FunctionType
 
 from oddsmith._scripts import syntax
 from oddsmith._scripts.effects import library
-from oddsmith._scripts.effects.calls import IN_PLACE, INDEX, Arguments, Calls
+from oddsmith._scripts.effects.calls import INDEX, Arguments, Calls, methods_for
 from oddsmith._scripts.effects.heap import Effect
 from oddsmith._scripts.effects.objects import CLASS, ITEMS, Kind, Node, Place, Values, World
 
 _RETURNED = "[returned]"
+_DEEPEST = 12
+"""Calls nested more deeply are walked afterwards, so that Python's stack holds."""
 _JUMPS = (ast.Return, ast.Break, ast.Continue, ast.Raise)
 
 
@@ -29,13 +31,20 @@ class Analysis(Calls):
         super().__init__(world, module)
         self.parts: dict[ast.AST, Effect] = {}
         self._summaries: dict[Node, Effect] = {}
+        self._deferred: list[Node] = []
+        self._depth = 0
         known, size = None, (0, 0)
         while known != size:
             self.effect, self.settled = Effect(), set()
             self._walked: Values = set()
             self._exits: dict[type, list[set[Place | str]]] = {}
             self.block(statements)
-            sizes = (len(it.loads) + len(it.changes) for it in self._summaries.values())
+            while self._deferred:
+                self._summarise(self._deferred.pop())
+            sizes = (
+                len(it.uses) + len(it.loads) + len(it.changes) + len(it.deeds) + len(it.doubts)
+                for it in self._summaries.values()
+            )
             known, size = size, (self.growth, sum(sizes))
         self.effect.settled = self.settled
         self.total = self.outside(self.effect)
@@ -51,7 +60,7 @@ class Analysis(Calls):
             self._pass(frame, function, definition.args, given)
             if frame not in self._walked:
                 self._walked.add(frame)
-                self._summaries[frame] = self._summary(frame, definition)
+                (self._summarise if self._depth < _DEEPEST else self._deferred.append)(frame)
             summary, returned = self._summaries.get(frame, Effect()), self.peek(frame, _RETURNED)
             self.effect.include(summary, self.settled)
             if syntax.yields(definition):
@@ -74,7 +83,10 @@ class Analysis(Calls):
             extra = given.spread.union(*given.positional[len(ordered) :], *given.keywords.values())
             self.put(frame, f"={arg.arg}", {self.make(arg, Kind.CONTAINER, extra)})
 
-    def _summary(self, frame: Node, definition: syntax.Function) -> Effect:
+    def _summarise(self, frame: Node) -> None:
+        (definition,) = frame.definitions
+        assert isinstance(definition, syntax.Function)
+        self._depth += 1
         outer = self.scope, self.function, self.effect, self.settled, self._exits, self.active
         self.scope, self.function, self.effect = frame, definition, Effect(functions={definition})
         self.settled, self._exits, self.active = set(), {}, {}
@@ -84,9 +96,9 @@ class Analysis(Calls):
             else:
                 self.block(definition.body)
         self.effect.settled = self.settled.intersection(*self._exits.get(ast.Return, ()))
-        summary = self.effect.without({frame})
+        self._summaries[frame] = self.effect.without({frame})
         self.scope, self.function, self.effect, self.settled, self._exits, self.active = outer
-        return summary
+        self._depth -= 1
 
     def _home(self, name: str) -> Place:
         """Where a variable is kept: in a scope, or in the cell of a real closure."""
@@ -288,10 +300,14 @@ class Analysis(Calls):
         old, added = self._path(target) if adding else self.value(target), self.value(by)
         new = self._operation(node, added, old)
         if isinstance(node, ast.AugAssign):
-            new |= old | self.special(old, node, *IN_PLACE, others=added)
-            number = adding and type(getattr(by, "value", None)) in (int, float)
-            changed = {it for it in old if not (number and it.kind is Kind.CONTAINER)}
-            self.change(changed - {INDEX}, ITEMS, self.items(added))
+            new |= old
+            items, lists = self.items(added), {it for it in old if it.kind is Kind.CONTAINER}
+            if any(it.kind not in (Kind.ARRAY, Kind.LIBRARY) for it in added) or not adding:
+                lists = set()
+            # Adding what seems to be a number, the target is unlikely to be one of the lists.
+            self.change(old - lists - {INDEX}, ITEMS, items)
+            if type(getattr(by, "value", None)) not in (int, float):
+                self.effect.doubts |= {((it, ITEMS), self.function) for it in lists}
         self._assign(target, new, adding=adding)
 
     def _operation(self, site: ast.AST, operands: Values, added_to: Values | None = None) -> Values:
@@ -299,7 +315,13 @@ class Analysis(Calls):
         every = operands | (added_to or set())
         data = {node for node in every if node.kind is not Kind.LIBRARY}
         instances = {node for node in data if node.kind is Kind.INSTANCE}
-        found = self.examine((operands & data) | instances, site) | (every & {INDEX})
+        found = every & {INDEX}
+        if methods := methods_for(site.value if isinstance(site, ast.Assign) else site):
+            found |= self.special(instances, site, *methods, others=data)
+            # `%` prints its operands, and arrays and sets work on their items.
+            self.examine((operands & data) - instances if methods[0] != "__mod__" else data, site)
+        else:
+            found |= self.examine(data, site)
         if data:
             with self.used(False):
                 items = {node for node in self.items(data) if node.kind is not Kind.ARRAY}

@@ -32,6 +32,7 @@ _FEW, _MANY = 50, 500
 _TRIALS = re.compile(r"trial|sim|runs|games|iter|experiment|sample|reps|repe|epoch", re.IGNORECASE)
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _UNCHANGED = re.compile("float|int|round|(as)?array|list|tuple|sorted|Series|DataFrame|tqdm")
+_COMMON = ("mean", "sum", "choice", "shuffle")
 _MOST_CALLS = 2_000
 
 
@@ -334,12 +335,10 @@ class Follower:
             if own and name in self._defined
             else self._outline.named.get(name, [])
         )
-        if (
-            definitions
-            and not isinstance(receiver, Each | Table | Counts)
-            and (own or name not in ("mean", "sum", "choice", "shuffle"))
-        ):
-            if len(definitions) == 1 or own:
+        # Unless it is called on one of the script's objects, `mean` is a library's.
+        mine = own or syntax.mentioned(node.func) & {"self", *self._outline.assigned}
+        if (len(definitions) == 1 or (own and definitions)) and (mine or name not in _COMMON):
+            if not isinstance(receiver, Each | Table | Counts):
                 return self.enter(definitions[0], node)
         values = [self._value(it) for it in (*node.args, *(each.value for each in node.keywords))]
         if isinstance(receiver, Each | Table | Counts):
