@@ -17,6 +17,7 @@ import multiprocessing
 import random
 import re
 import textwrap
+import traceback
 import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -28,6 +29,7 @@ import undecided_themes
 from hypothesis import strategies as st
 from oracle import TooManyPlays, partial_odds, strategy_means
 from themes import DRAWS, NEAR_MISSES, OTHER_GENERATORS, PRELUDE, RESULTS
+from thresholds import lowered
 
 from oddsmith import GameError, InexactError, LimitError, OddsmithError, odds, solve, symbols
 from oddsmith._host.watchdog import Stalled, Watchdog
@@ -412,8 +414,10 @@ def verdict(source):
         return "refused", str(error)
     except (AssertionError, pytest.fail.Exception) as error:
         return "WRONG", str(error)
-    except Exception as error:
-        return "CRASHED", repr(error)
+    except (Stalled, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        return "CRASHED", "".join(traceback.format_exception(error, limit=-2))[-400:]
     finally:
         linecache.clearcache()
 
@@ -458,7 +462,8 @@ def examine(options, seed):
     """The verdict on one program, and what to print about it."""
     source = write(seed, options.exposing, options.undecided)
     found, reason, shown = "out of time", "", ""
-    with contextlib.suppress(Stalled), Watchdog(lambda: seed, options.seconds) as watchdog:
+    sizes = lowered(seed) if seed % 3 else contextlib.nullcontext()
+    with contextlib.suppress(Stalled), sizes, Watchdog(lambda: seed, options.seconds) as watchdog:
         reached = verdict(source)
         # The game or the engine may catch `Stalled`, and then no verdict can be trusted.
         if not watchdog.alarms:

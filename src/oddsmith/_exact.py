@@ -9,6 +9,7 @@ from typing import TypeVar, cast
 
 from oddsmith._errors import GameError, LimitError
 from oddsmith._limits import MAX_BRANCHES, MAX_DIGITS, MAX_STATES, Limits, Progress, silent
+from oddsmith._machine.searches import SUMMARY_LIMITS, Chances
 from oddsmith._machine.session import Session
 from oddsmith._model.model import Describe, Model
 from oddsmith._model.terminals import Results
@@ -73,7 +74,7 @@ def odds(
 
     def engine(limits: Limits, merging: bool) -> Distribution:
         session = Session(call, limits, progress or silent, strategy, False, merging=merging)
-        found, report = session.answer(solver)
+        found, report = session.answer(solver, _sub_roll)
         return found._labelled(METHOD, report)
 
     def verified(found: Distribution, seconds: float) -> Distribution:
@@ -130,13 +131,25 @@ def solve(
 
     def engine(limits: Limits, merging: bool) -> Solution:
         session = Session(call, limits, progress or silent, None, True, merging=merging)
-        found, report = session.answer(solver)
+        found, report = session.answer(solver, _sub_roll)
         return found._labelled(METHOD, report)
 
     def verified(found: Solution, seconds: float) -> Solution:
         return Verifier(call, found.strategy, seconds).solution(found)
 
     return _answer(shortcut, engine, verified if verify else None, limits)
+
+
+def _sub_roll(model: Model, results: Results, describe: Describe) -> Chances | None:
+    found = distribution(
+        model,
+        results=results,
+        describe=describe,
+        exact=True,
+        limits=SUMMARY_LIMITS,
+        progress=silent,
+    )
+    return None if found.tail else cast("Chances", dict(found))
 
 
 def _answer(

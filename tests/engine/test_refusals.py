@@ -17,6 +17,7 @@ from scipy import stats
 
 from oddsmith import GameError, LimitError, OddsmithError, UnsupportedError, odds, symbols
 from oddsmith._machine import session
+from oddsmith._machine.execution import runtime
 from oddsmith._machine.search import explorer
 
 TAPE = io.StringIO()
@@ -126,10 +127,10 @@ def test_behaving_differently_on_a_second_run(game):
 @pytest.mark.parametrize(
     ("game", "phrase"),
     [
-        (lambda rng: int(rng.random() * 6), "can only be compared"),
-        (lambda rng: 1 - rng.random() < 0.5, "can only be compared"),
-        (lambda rng: math_of(rng.random()), "can only be compared"),
-        (lambda rng: rng.random(), "can only be compared"),
+        (lambda rng: int(rng.random() ** 2 * 6), "can only be scaled"),
+        (lambda rng: 1 / rng.random() < 2, "can only be scaled"),
+        (lambda rng: math_of(rng.random()), "can only be scaled"),
+        (lambda rng: rng.random(), "can only be scaled"),
         (lambda rng: rng.random() < rng.random(), "each other"),
         (lambda rng: rng.random() < float("nan"), "finite"),
         (lambda rng: rng.expovariate(1), "continuous"),
@@ -148,7 +149,7 @@ def test_behaving_differently_on_a_second_run(game):
         (lambda rng: rng.deck({"a": -1}), "negative"),
         (lambda rng: list(rng.deck("ab")), "cannot be looked through"),
         (lambda rng: rng.dice(100, 100), "one at a time"),
-        (lambda rng: sum(rng.sample(range(52), 13)), "max_branches"),
+        (lambda rng: tuple(rng.sample(range(52), 13)), "max_branches"),
         (lambda rng: [rng.randrange(2)], "cannot be hashed"),
         (lambda rng: Settings(), "equals no other"),
         (lambda rng: float("nan"), "NaN"),
@@ -180,13 +181,14 @@ def test_a_game_that_can_go_on_for_ever():
     refused(GameError, game, "1/4", "trapped=True", at="while")
 
 
-def test_a_loop_without_draws_that_never_ends():
+def test_a_loop_without_draws_that_never_ends(monkeypatch):
     def game(rng):
         face = rng.randint(1, 6)
         while face != 3:
             face -= 1
         return face
 
+    monkeypatch.setitem(runtime.NAMES, "MAX_PASSES", 10_000)
     refused(LimitError, game, "never ends", at="while")
 
 
@@ -275,7 +277,7 @@ def test_handlers_cannot_swallow_the_engines_signals():
         return "caught" if swallow(lambda: rng.given(face > 4)) else face
 
     assert set(odds(game)) == {5, 6}
-    refused(GameError, lambda rng: swallow(lambda: rng.random() * 2), "can only be compared")
+    refused(GameError, lambda rng: swallow(lambda: rng.random() ** 2), "can only be scaled")
 
 
 def test_parameters_are_checked():

@@ -79,6 +79,9 @@ class Path:
     def uniform(self):
         return (self.below(4) + 0.5) / 4
 
+    def array(self, items, weights, count, replace):
+        return None
+
     def uniforms(self, shape):
         return np.array([self.uniform() for _ in range(math.prod(shape))]).reshape(shape)
 
@@ -334,7 +337,7 @@ def test_binary_chances_and_seeds_are_reported_every_time(call, heard):
         (Draws, "r.decide([1], sees=[])", GameError, "hashable"),
         (Draws, "r.decide([1], sees=0, player=-1)", GameError, "0 or more"),
         (LegacyDraws, "r.randint(6, size=(10**9, 10**9))", LimitError, "Write one play"),
-        (LegacyDraws, "r.randint(6, size=20)", LimitError, "An array of 20 draws"),
+        (LegacyDraws, "r.randint(6, size=(2, 10))", LimitError, "An array of 20 draws"),
         (LegacyDraws, "r.randn()", UnsupportedError, "continuous"),
         (GeneratorDraws, "r.integers([2] * 201)", LimitError, "Write one play"),
         (GeneratorDraws, "r.poisson(2)", UnsupportedError, "poisson"),

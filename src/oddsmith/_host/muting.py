@@ -15,7 +15,7 @@ class _Thread(threading.local):
     muted: frozenset[str] = frozenset()
 
 
-_thread = _Thread()
+thread = _Thread()
 
 
 class _Stream:
@@ -25,7 +25,7 @@ class _Stream:
         self._name, self._real = name, real
 
     def _open(self) -> TextIO | None:
-        return None if self._name in _thread.muted else self._real
+        return None if self._name in thread.muted else self._real
 
     def write(self, text: str) -> int:
         if not isinstance(text, str):
@@ -56,7 +56,7 @@ def muted(undo: Undo, *also: str) -> None:
     `also` may name "stderr", and "stdin", which refuses to wait for an answer to a hidden prompt.
     """
     names = ("stdout", *also)
-    undo.set(_thread, "muted", _thread.muted.union(names))
+    undo.set(thread, "muted", thread.muted.union(names))
     for name in names:
         real = getattr(sys, name)
         stream = _Stream(name, real)
@@ -69,4 +69,4 @@ def muted(undo: Undo, *also: str) -> None:
 @reversible
 def unmuted(undo: Undo) -> None:
     """Let this thread be heard for a while, as for a report of progress."""
-    undo.set(_thread, "muted", frozenset())
+    undo.set(thread, "muted", frozenset())

@@ -81,11 +81,11 @@ class SharedObjects(HeldGenerators):
         with drawing_from(None):
             self._take_in([Reference(name, value)], inner=False)
 
-    def adopt(self, kind: type) -> None:
-        """Take in a class that a play defined. A change to it is then reported as `inner`."""
+    def adopt(self, name: str, value: object) -> None:
+        """Take in a class or a card that a play made. A change to it is reported as `inner`."""
         known = len(self.objects)
         with drawing_from(None):
-            self._take_in([Reference(kind.__name__, kind)], inner=True)
+            self._take_in([Reference(name, value)], inner=True)
         self._adopted += islice(self.objects, known, None)
 
     def forget_adopted(self) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from oddsmith._ir.instructions import Block, Const, Function, Op, Operand, Register
 
 _SIGNS: dict[object, int] = {operator.add: 1, operator.iadd: 1, operator.sub: -1, operator.isub: -1}
+_COMPARISONS = (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne)
 _RESULT, _NOT, _ONE, _SUMMED = "$result", "$not", "$one", "$summed"
 
 Sum = dict[Register, int]
@@ -31,7 +32,17 @@ def growing(function: Function) -> frozenset[Register]:
     tested = {
         name for b in function.blocks for loop in b.loops if loop.draws for name in loop.tested
     }
-    return frozenset(found - tested)
+    # Where nothing draws, a tally that the loop compares would be found out only by the solver.
+    quiet = [
+        each for b in function.blocks if b.loops and not b.loops[0].draws for each in b.instructions
+    ]
+    compared = {
+        name
+        for each in quiet
+        if each.op is Op.BINARY and each.constant(0) in _COMPARISONS
+        for name in each.reads
+    }
+    return frozenset(found - tested - (compared & {each.target for each in quiet}))
 
 
 @dataclass(frozen=True)

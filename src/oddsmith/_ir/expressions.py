@@ -17,6 +17,7 @@ from oddsmith._ir.instructions import (
     Register,
     Unsupported,
     apply,
+    spread,
 )
 from oddsmith._ir.source import Definition
 from oddsmith._ir.syntax import parameters
@@ -180,7 +181,7 @@ class Expressions(Builder):
         result = self.compute(Op.LIST)
         for item in items:
             if isinstance(item, ast.Starred):
-                self.call(Const(list.extend), result, self.value(item.value))
+                self.call(Const(spread), result, self.value(item.value))
             else:
                 self.emit(Op.APPEND, None, result, self.value(item))
         return result
@@ -229,7 +230,10 @@ class Expressions(Builder):
         if len(names) == len(node.keywords) and ast.Starred not in map(type, node.args):
             given = [*node.args, *(word.value for word in node.keywords)]
             return self.call(function, *map(self.value, given), keywords=names)
-        arguments = self._list(node.args)
+        alone = node.args[0] if len(node.args) == 1 else None
+        arguments = (
+            self.value(alone.value) if isinstance(alone, ast.Starred) else self._list(node.args)
+        )
         groups = [
             self._named({word.arg: word.value}) if word.arg else self.value(word.value)
             for word in node.keywords

@@ -109,6 +109,9 @@ def _drop_needless(function: Function) -> None:
         if block.end.op is Op.NEXT and block.loops:
             loop = block.loops[-1]
             if loop.iterator == block.end.operands[0]:
+                loop.commutes = bool(loop.scratch) and loop.scratch.isdisjoint(
+                    block.live | function.cells
+                )
                 loop.counted = block.end.target not in block.successors[0].live
 
 

@@ -1,6 +1,6 @@
 """The intermediate representation: basic blocks of three-address instructions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto, unique
 from typing import NamedTuple
@@ -66,7 +66,9 @@ class Op(Enum):
     JOIN = "strings..."
     CATCHES = "exception, classes"
     FOREIGN = "function, arguments...: runs as plain Python"
-    TRAVERSE = "iterable: an iterator for a loop that may take its items in any order"
+    TRAVERSE = "iterable, loop or None, whether it draws: may take the items in any order"
+    COMMUTES = "iterator, numbers...: checks that such a loop can add these in any order"
+    MAP = "code, iterable, label: a list of its results for undecided items, or None"
     ORDERLESS = "iterator: whether it did choose its own order"
     FOLD = "built-in, accumulator, item, iterator, span, whether items must be immutable"
     FINISH = "iterator, accumulator, whether that is a container: ends a traversal"
@@ -111,6 +113,10 @@ class Loop:
     """The variables that its condition reads."""
     number: int = -1
     """That of the block at its head."""
+    scratch: frozenset[Register] = frozenset()
+    """The variables that a pass assigns, if it otherwise only adds to variables."""
+    commutes: bool = False
+    """Whether, as far as its variables show, its passes can come in any order."""
     counted: bool = False
     """Whether it ignores its items, so that over a range it can be a clock."""
 
@@ -186,6 +192,11 @@ def apply(
 ) -> object:
     """What a call with `*` or `**` is compiled to."""
     return function(*arguments, **merged(function, keywords))
+
+
+def spread(items: list[object], more: Iterable[object]) -> None:
+    """What `*` in a display is compiled to."""
+    items += [*more]
 
 
 def merged(function: object, groups: Sequence[Mapping[str, object]]) -> dict[str, object]:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 from oddsmith._ir.expressions import Expressions
 from oddsmith._ir.instructions import (
+    NONE,
     UNBOUND,
     Block,
     Const,
@@ -19,7 +20,7 @@ from oddsmith._ir.instructions import (
     Span,
     Unsupported,
 )
-from oddsmith._ir.syntax import Comprehension, at, bound_names, function, own_nodes
+from oddsmith._ir.syntax import Comprehension, at, bound_names, compile_nested, function, own_nodes
 
 _FOLDS = (sum, min, max, any, all)
 _COLLECTORS = (list, tuple, sorted, set, frozenset, Counter)
@@ -102,7 +103,10 @@ class Loops(Expressions):
         return self.call(made, self.call(Const(iter), self.value(first.iter)))
 
     def _collect(self, node: Comprehension, first: Operand, kind: type) -> Register:
-        result = self.temporary(f"the comprehension at line {node.lineno}")
+        result, done = self.temporary(f"the comprehension at line {node.lineno}"), Block()
+        if kind is list and (element := self._as_function(node)):
+            self.emit(Op.MAP, result, element, first, Const(result))
+            self.proceed_if(self.compute(Op.IS, result, NONE), done)
         self.emit(
             Op.MOVE, result, self.compute(Op.LIST) if kind is list else self.call(Const(kind))
         )
@@ -116,7 +120,27 @@ class Loops(Expressions):
                 self.emit(Op.APPEND, None, result, self.value(node.elt))
 
         loop = self._comprehension(node, first, step)
-        return self.compute(Op.FINISH, loop, result, Const(True))
+        self.emit(Op.FINISH, result, loop, result, Const(True))
+        self.enter(done)
+        return result
+
+    def _as_function(self, node: Comprehension) -> Operand | None:
+        """What a comprehension does to each item, if that uses no other variable and no draw."""
+        clause, *others = node.generators
+        if isinstance(node, ast.DictComp) or others or clause.ifs or isinstance(node.elt, ast.Name):
+            return None
+        names = {part.id for part in ast.walk(node.elt) if isinstance(part, ast.Name)}
+        own = {part.id for part in ast.walk(clause.target) if isinstance(part, ast.Name)}
+        if any(name in self.scope for name in names - own) or not names & own or bound_names(node):
+            return None
+        if self.new_loop(self.span(node), None, [node.elt]).draws:
+            return None
+        body: list[ast.stmt] = [
+            ast.Assign([clause.target], ast.Name(".0", ast.Load())),
+            ast.Return(node.elt),
+        ]
+        definition = function("<listcomp>", [".0"], [at(node, each) for each in body])
+        return Const(compile_nested(definition, (), self.code))
 
     def _fold(self, node: ast.GeneratorExp | ast.ListComp, consumer: object) -> Operand:
         first, span = self.value(node.generators[0].iter), self.span(node)
@@ -160,9 +184,13 @@ class Loops(Expressions):
         for register in self.scope.maps[0].values():
             self.declare(register)
         ordered = isinstance(node, ast.DictComp) or bool(bound_names(node))
-        source = first if ordered else self.compute(Op.TRAVERSE, first)
         outermost, done = self.temporary(f"the loop at line {node.lineno}"), Block()
         elements = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
+        clause, *others = node.generators
+        draws = self.new_loop(
+            self.span(clause.target), None, [*clause.ifs, *others, *elements]
+        ).draws
+        source = first if ordered else self.compute(Op.TRAVERSE, first, NONE, Const(draws))
 
         def nest(clauses: list[ast.comprehension], iterable: Operand, iterator: Register) -> None:
             (clause, *inner), end = clauses, Block()

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, finalize
 
 from oddsmith._host.bytecode import codes_within
 from oddsmith._rules.source import remembered
@@ -30,10 +30,14 @@ class Source:
 
 # Code objects are equal when their instructions, names and positions are.
 _FOUND: "WeakKeyDictionary[CodeType, Source]" = WeakKeyDictionary()
+_VOUCHED: dict[int, Source] = {}
+"""By the id of the code."""
 
 
 def source_of(code: CodeType, namespace: dict[str, object]) -> Source | None:
     """The `def` or `lambda` that compiles to `code`. Its file may have changed since the import."""
+    if id(code) in _VOUCHED:
+        return _VOUCHED[id(code)]
     if code not in _FOUND:
         for module in _trees(code.co_filename, namespace):
             for top in module.body:
@@ -45,10 +49,10 @@ def source_of(code: CodeType, namespace: dict[str, object]) -> Source | None:
 
 def vouch(code: CodeType, node: Definition) -> None:
     """Record that `node`, whose names are already mangled, was compiled to `code`."""
-    _FOUND[code] = Source(node, None)
     for inner in codes_within(code):
-        if inner not in _FOUND and (source := _locate(inner, node)):
-            _FOUND[inner] = source
+        if source := Source(node, None) if inner is code else _locate(inner, node):
+            _VOUCHED[id(inner)] = source
+            finalize(inner, _VOUCHED.pop, id(inner), None)
 
 
 def _trees(filename: str, namespace: dict[str, object]) -> Iterator[ast.Module]:

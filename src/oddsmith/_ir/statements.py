@@ -17,7 +17,7 @@ from oddsmith._ir.instructions import (
     Unsupported,
 )
 from oddsmith._ir.loops import Loops
-from oddsmith._ir.syntax import at, bound_names, function, own_nodes
+from oddsmith._ir.syntax import at, bound_names, function, own_nodes, scratch_variables
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,11 @@ class Statements(Loops):
 
     def _augmented(self, node: ast.AugAssign) -> None:
         def updated(old: Operand) -> Register:
-            return self.compute(Op.BINARY, function_of(node.op, True), old, self.value(node.value))
+            step = self.value(node.value)
+            for loop in self.loops:
+                if loop.scratch and loop.iterator:
+                    self.emit(Op.COMMUTES, None, loop.iterator, old, step)
+            return self.compute(Op.BINARY, function_of(node.op, True), old, step)
 
         target = node.target
         if isinstance(target, ast.Name):
@@ -177,6 +181,10 @@ class Statements(Loops):
         else:
             loop = self.new_loop(span, self.temporary(f"the loop at line {node.lineno}"), node.body)
             iterable = self.value(node.iter)
+            if not loop.once and self.builtin(getattr(node.iter, "func", node.iter)) is not range:
+                loop.scratch = scratch_variables(node)
+            if loop.scratch:
+                iterable = self.compute(Op.TRAVERSE, iterable, Const(loop), Const(loop.draws))
         with self.looping(loop, iterable, done) as again:
             if isinstance(node, ast.While):
                 self.test(node.test, body := Block(), done)
@@ -190,6 +198,8 @@ class Statements(Loops):
             self.suite(node.body)
             self._around, self.line = outer, node.lineno
         self.begin(done)
+        if loop.scratch and loop.iterator:
+            self.emit(Op.FINISH, None, loop.iterator, NONE, Const(False))
         self.suite(node.orelse)
         self.enter(leave)
 

@@ -47,6 +47,24 @@ def bound_names(*roots: ast.AST) -> set[str]:
     return names
 
 
+def scratch_variables(loop: ast.For) -> frozenset[str]:
+    """What a pass assigns, if it only does that and adds to variables that it does not read."""
+    nodes = list(own_nodes(loop.target, *loop.body))
+    allowed = ast.If | ast.Pass | ast.Continue | ast.Assign | ast.AugAssign | ast.Expr
+    if any(
+        isinstance(n, ast.stmt | ast.Yield | ast.YieldFrom) and not isinstance(n, allowed)
+        for n in nodes
+    ):
+        return frozenset()
+    additions = [node for node in nodes if isinstance(node, ast.AugAssign)]
+    targets = [each.target for each in additions if isinstance(each.op, ast.Add | ast.Sub)]
+    sums = {target.id for target in targets if isinstance(target, ast.Name)}
+    others = {node.id for node in nodes if isinstance(node, ast.Name) and node not in targets}
+    if not sums or len(targets) < len(additions) or sums & others:
+        return frozenset()
+    return frozenset(bound_names(loop.target, *loop.body) - sums)
+
+
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
     """In the order of a code object's variables."""
     stars = filter(None, (arguments.vararg, arguments.kwarg))

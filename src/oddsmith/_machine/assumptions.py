@@ -19,7 +19,12 @@ class Kind(Enum):
     UNCOMPARED = "Values of this population are not compared with one another."
     SYMMETRY = "Values of this population are interchangeable."
     LAZY = "A draw made here may be decided when it is looked at."
-    UNREAD = "The text that is made here is only printed."
+    UNSORTED = "Draws that are sorted here are not looked at in the order in which they fell."
+    UNREAD = "Nothing reads this item, or the text that is made here, or a draw that is used here."
+    SMALL = "The search is too small to gain by leaving out unread items."
+    INLINE = "This function is not worth solving by itself."
+    FRESH = "The instances of this class are not worth making constants."
+    FROZEN = "The instances of this class do not change."
     FOLD = "This comprehension can be summed or compared as it goes."
     TAIL = "A recursive call that is added to gives a number."
     QUIET = "This loop or function does not draw."
@@ -38,7 +43,7 @@ class Kind(Enum):
 
 ABSTRACTIONS = frozenset(
     {Kind.TALLY, Kind.CLOCK, Kind.ORDER, Kind.COARSE, Kind.SYMMETRY}
-    | {Kind.LAZY, Kind.UNREAD, Kind.FOLD, Kind.TAIL}
+    | {Kind.LAZY, Kind.UNREAD, Kind.FOLD, Kind.TAIL, Kind.UNSORTED, Kind.FROZEN}
 )
 """Without these, only states that are plainly equal merge."""
 
@@ -60,6 +65,10 @@ class Assumptions:
         self.withdrawn: dict[Kind, set[Hashable]] = {kind: set() for kind in Kind}
         self.moduli: dict[Variable, int] = {}
         """Counters whose remainder by this number must stay in the state."""
+        self.lengths: dict[Variable, set[int]] = {}
+        """Those of the lists and dicts of scalars that each variable has held."""
+        self.kept_items: set[Hashable] = set()
+        """Items that are read, and are not numbers that could be tallies."""
         self.notes: dict[str, None] = {}
         """Sentences for `--explain`, in order and without repeats."""
         self.obstacles: dict[str, None] = {}

@@ -89,3 +89,5 @@ class Site:
     span: Span
     keeps: bool
     """Whether the result may be stored or returned without being looked at."""
+    removes: bool = False
+    """Whether the function calls a method named `remove`."""

@@ -65,6 +65,11 @@ class Run(Control, Opaque):
     invoke: Callable[..., object]
     """Calls a function as the rules would, with no stop inside it."""
 
+    pick: Callable[..., object]
+    """Draws one of some items, with or without weights, as the current site would."""
+    pack: Callable[[Sequence[object]], object]
+    """Makes a pack of some items."""
+
     def __init__(
         self, assumptions: Assumptions, user_code: UserCode, shared: SharedObjects, branches: int
     ) -> None:
@@ -93,6 +98,14 @@ class Run(Control, Opaque):
         """Whether the clock at whose head the play resumed has run out."""
         self.repeats: dict[tuple[object, ...], Callable[[], object]] = {}
         """By its site, its callee and its arguments, what makes a draw again."""
+        self.key: object = ()
+        """That of the state that was resumed."""
+        self.picked: tuple[object, ...] = ()
+        """The last choice from a list, for a function that may go on to remove it."""
+        self.rankings: dict[object, tuple[int, ...]] = {}
+        """For some constants, how many of them are less than each."""
+        self.functions: dict[object, Callable[[object], object]] = {}
+        """Those that stand for what a comprehension does to each item."""
         self.symbol_keys = False
         """Whether a symbol has ever been a key of a real set or dict."""
         self.log: list[object] | None = None

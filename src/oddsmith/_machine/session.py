@@ -1,25 +1,21 @@
-"""Explores one game, retrying with fewer assumptions, and hands its model to a solver."""
+"""Solves one game: prepares the host, runs the searches, and turns what stops them into errors."""
 
 import contextlib
 import gc
-import sys
-import time
 import traceback
 import warnings
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+from dataclasses import replace
+from functools import partial
+from typing import NoReturn, TypeVar
 
 from oddsmith._errors import GameError, LimitError, OddsmithError
 from oddsmith._host.interception import current_source, intercepting
-from oddsmith._host.muting import muted, unmuted
+from oddsmith._host.muting import muted
 from oddsmith._host.shared import SharedObjects
 from oddsmith._host.user_code import UserCode, quote
 from oddsmith._host.watchdog import Stalled, Watchdog
 from oddsmith._limits import Limits, Progress
-from oddsmith._machine.assembly.assembly import assemble
-from oddsmith._machine.assembly.readings import NewForm, Readings
-from oddsmith._machine.assumptions import ABSTRACTIONS, Assumption, Assumptions, Kind
+from oddsmith._machine.assumptions import ABSTRACTIONS, Assumption, Kind
 from oddsmith._machine.draws.generators import Generators
 from oddsmith._machine.draws.outside import Outside
 from oddsmith._machine.machine import Machine
@@ -27,22 +23,21 @@ from oddsmith._machine.messages.blame import blame
 from oddsmith._machine.messages.census import Census
 from oddsmith._machine.search.explorer import MAX_BYTES, Explorer
 from oddsmith._machine.search.runner import Changed, Failure, Runner, SuspiciousRunner
-from oddsmith._machine.search.timeline import Timeline
-from oddsmith._machine.signals import Refused, TooBig, Unencodable, Withdrawn
-from oddsmith._model.model import Describe, Model
+from oddsmith._machine.searches import Chances, Searches, Setting, Solver
+from oddsmith._machine.signals import Refused, TooBig, Unencodable
+from oddsmith._model.model import Model
 from oddsmith._model.report import Report
-from oddsmith._model.terminals import DISCARDED, Results
+from oddsmith._model.terminals import DISCARDED
 from oddsmith._rules.chance import Strategy
 from oddsmith._rules.signature import Call, game_name
 
 Answer = TypeVar("Answer")
-Solver = Callable[[Model, Results, Describe], Answer]
 
 MAX_SECONDS = 5
 """Of processor time, for one run of the rules from one state to the next."""
 
 _STATES_TO_BLAME = 20_000
-_BLURRING = ABSTRACTIONS - {Kind.SYMMETRY, Kind.LAZY}
+_BLURRING = ABSTRACTIONS - {Kind.SYMMETRY, Kind.LAZY, Kind.FROZEN}
 """These would leave the route to an exception, or the variables there, partly unknown."""
 
 
@@ -63,19 +58,18 @@ class Session:
             game_name(call.game): call.game,
             "params": dict(call.params),
         }
-        never = frozenset([Kind.CLOCK] * best) if merging else ABSTRACTIONS | {Kind.VALUE}
-        self._assumptions = Assumptions(never)
-        self._user_code = UserCode(call.game)
-        self._max_states = limits.max_states
-        self._runner: Runner | None = None
+        self._never = frozenset([Kind.CLOCK] * best) if merging else ABSTRACTIONS | {Kind.VALUE}
         self._suspicious = self._copying_failed = False
         self._blamed: GameError | None = None
-        self._seconds = defaultdict[str, float](float)
 
-    def answer(self, solver: Solver[Answer]) -> tuple[Answer, Report]:
+    def answer(
+        self, solver: Solver[Answer], exactly: Solver[Chances | None]
+    ) -> tuple[Answer, Report]:
+        """`exactly` solves sub-rolls: it gives a whole exact distribution, if that is finite."""
+        user_code = UserCode(self._call.game)
         with contextlib.ExitStack() as stack:
             stack.enter_context(_outer_game_suspended())
-            shared = self._shared = stack.enter_context(SharedObjects(self._user_code))
+            shared = self._shared = stack.enter_context(SharedObjects(user_code))
             shared.survey(self._arguments, {"the strategy": self._strategy})
             stack.callback(shared.change)
             stack.enter_context(intercepting())
@@ -83,9 +77,15 @@ class Session:
             stack.callback(gc.set_threshold, *gc.get_threshold())
             # States are many and long-lived, and looking through them for garbage is slow.
             gc.set_threshold(100_000, 50, 1_000)
+            setting = Setting(shared, user_code, self._progress, exactly)
+            searches = Searches(setting, self._limits, self._never, self._best, self._strategy)
+            self._searches, self._assumptions = searches, searches.assumptions
             try:
-                with Watchdog(self._position, MAX_SECONDS, max_bytes=MAX_BYTES):
-                    return self._retrying(solver)
+                with Watchdog(partial(_position, setting), MAX_SECONDS, max_bytes=MAX_BYTES):
+                    return searches.until_complete(
+                        partial(self._attempt, solver),
+                        lambda: (self._suspicious, self._copying_failed),
+                    )
             except Stalled as stall:
                 error = self._stalled(stall)
             except TooBig as problem:
@@ -94,95 +94,48 @@ class Session:
                 error = refusal.error
         raise self._blamed if self._blamed and isinstance(error, LimitError) else error
 
-    def _position(self) -> int | None:
-        return self._runner.run.serial if self._runner and self._runner.playing else None
+    @property
+    def _machine(self) -> Machine:
+        return self._searches.machine
 
-    def _new_machine(self) -> None:
-        run_parts = self._assumptions, self._user_code, self._shared, self._limits.max_branches
-        self._machine = Machine(*run_parts, self._best, self._strategy)
-        if code := getattr(self._call.game, "__code__", None):
-            self._machine.run.last_line = code.co_filename, code.co_firstlineno
-
-    def report_progress(self, doing: str, done: int, total: int | None) -> None:
-        with self._machine.playing(False), unmuted():
-            self._progress(doing, done, total)
-
-    @contextlib.contextmanager
-    def _timing(self, phase: str) -> Iterator[None]:
-        start = time.perf_counter()
-        try:
-            yield
-        finally:
-            self._seconds[phase] += time.perf_counter() - start
-
-    def _retrying(self, solver: Solver[Answer]) -> tuple[Answer, Report]:
-        self._new_machine()
-        while True:
-            before = self._knowledge()
-            if self._machine.run.constants.by_value != self._assumptions.hold(Kind.VALUE):
-                self._new_machine()
-            self._machine.restart(sys._getframe())
-            with contextlib.suppress(Withdrawn):
-                try:
-                    return self._attempt(solver)
-                except Failure as failure:
-                    self._failed(failure)
-                except Changed as changed:
-                    self._changed(changed)
-                except Refused:
-                    self._check_generators()
-                    raise
-            if self._knowledge() == before:
-                assert not self._assumptions.never >= ABSTRACTIONS, "a retry would change nothing"
-                self._assumptions.never |= ABSTRACTIONS
-
-    def _knowledge(self) -> object:
-        """What has been learnt from the searches so far. Each retry must add to it."""
-        splits = sum(each.total() for each in self._machine.populations.splits.values())
-        return self._assumptions.summary(), splits, self._suspicious, self._copying_failed
+    @property
+    def _explorer(self) -> Explorer:
+        return self._searches.explorer
 
     def _attempt(self, solver: Solver[Answer]) -> tuple[Answer, Report]:
-        machine = self._machine
-        with self._timing("exploring"), machine.playing():
-            explorer = self._explorer = self._begin()
-            timeline = None if explorer.explore_without_clocks() else Timeline(explorer)
-            if timeline:
-                timeline.explore()
-        self._check_shared()
-        self._check_some_play_is_kept()
-        while True:
-            readings = Readings(machine.playing)
-            with self._timing("building the graph"):
-                players = machine.players if self._best else None
-                model, tallies = assemble(
-                    explorer, timeline.clocks() if timeline else None, players, readings
-                )
-            with self._timing("solving"), contextlib.suppress(NewForm):
-                answer = solver(model, readings, Census(explorer).describe)
-                break
-        self._check_shared()
-        for line, message in machine.run.warnings.items():
-            warnings.warn_explicit(message, UserWarning, *line)
-        return answer, self._report(model, tallies)
+        try:
+            self._explore()
+            self._check_shared()
+            self._check_some_play_is_kept()
+            answer, model, tallies = self._searches.solve(solver)
+            self._check_shared()
+        except (Failure, Changed) as signal:
+            problem = signal
+        except Refused:
+            self._check_generators()
+            raise
+        else:
+            for line, message in self._machine.run.warnings.items():
+                warnings.warn_explicit(message, UserWarning, *line)
+            return answer, self._report(model, tallies)
+        return self._failed(problem) if isinstance(problem, Failure) else self._changed(problem)
 
-    def _begin(self) -> Explorer:
+    def _explore(self) -> None:
         machine, (game, params) = self._machine, self._arguments.values()
+        assert isinstance(params, dict)
+        if code := getattr(game, "__code__", None):
+            machine.run.last_line = code.co_filename, code.co_firstlineno
         kind = SuspiciousRunner if self._suspicious else Runner
         arguments = (machine.router.rng,) * self._call.takes_rng
-        runner = self._runner = kind(machine.run, machine.calls, arguments, not self._best)
-        walk = runner.store.walk
         try:
-            walk.literal = True
-            key = walk.state([game, params], runner.top.objects, ())
-            runner.store.opener(runner.top, key)
-        except (Unencodable, RecursionError):
+            self._searches.explore(
+                kind(machine.run, machine.calls, arguments, not self._best), game, params
+            )
+        except Unencodable:
             # Arguments that cannot be copied are shared between plays, and watched as globals are.
-            assert isinstance(params, dict)
             self._shared.survey({}, {"the game": game, **params})
             self._copying_failed = True
             machine.run.withdraw()
-        walk.literal = False
-        return Explorer(runner, key, self._max_states, self.report_progress)
 
     def _check_shared(self) -> None:
         if change := self._shared.change():
@@ -202,25 +155,31 @@ class Session:
             problem = "No play that ends passes given(), so nothing is left. Check its condition."
             run.refuse(GameError, problem)
 
-    def _failed(self, failure: Failure) -> None:
+    def _failed(self, failure: Failure) -> NoReturn:
         """Report an exception, once the search has reached it with every value known."""
         if isinstance(failure.error, MemoryError):
             raise TooBig("more than this machine's memory holds")
         if change := self._shared.change():
-            return self._changed(Changed(change, failure.start, failure.steps))
+            self._changed(Changed(change, failure.start, failure.steps))
         self._check_generators()
         with self._machine.playing():
             self._blamed = blame(failure, self._explorer, self._machine.populations.has_symbols())
         if self._assumptions.never >= _BLURRING:
             raise self._blamed
         self._assumptions.never |= _BLURRING
-        self._max_states = min(self._max_states, _STATES_TO_BLAME)
-        return None
+        limits = self._searches.limits
+        self._searches.limits = replace(limits, max_states=min(limits.max_states, _STATES_TO_BLAME))
+        self._machine.run.withdraw()
 
-    def _changed(self, changed: Changed) -> None:
+    def _changed(self, changed: Changed) -> NoReturn:
         run = self._machine.run
         if changed.change.inner:
-            run.withdraw(Assumption(Kind.INNER_CLASS))
+            withdrawn = self._assumptions.withdrawn
+            frozen = [
+                Assumption(Kind.FROZEN, kind)
+                for kind in withdrawn[Kind.FRESH] - withdrawn[Kind.FROZEN]
+            ]
+            run.withdraw(*frozen or [Assumption(Kind.INNER_CLASS)])
         if Kind.COARSE not in self._assumptions.never:
             # A call is made once for a whole class of values, so a second run would not show it.
             self._assumptions.never.add(Kind.COARSE)
@@ -266,21 +225,23 @@ class Session:
             tallies,
             census.clocks(),
             census.dropped(),
-            list(dict.fromkeys([*merged, *assumptions.notes, *assumptions.obstacles])),
-            dict(self._seconds),
+            list(
+                dict.fromkeys(
+                    [*merged, *census.abridgements(), *assumptions.notes, *assumptions.obstacles]
+                )
+            ),
+            dict(self._searches.seconds),
         )
 
 
-@contextlib.contextmanager
-def _outer_game_suspended() -> Iterator[None]:
+def _position(setting: Setting) -> object:
+    """What changes with each run of the rules, or None between runs."""
+    runner = setting.runner
+    return (runner, runner.run.serial) if runner and runner.playing else None
+
+
+def _outer_game_suspended() -> contextlib.AbstractContextManager[object]:
     """If another game's rules are solving this one, refuse any draw from their `rng`."""
     source = current_source()
     outer = source.primitives if isinstance(source, Generators) else None
-    if not isinstance(outer, Outside):
-        yield
-        return
-    outer.suspended = True
-    try:
-        yield
-    finally:
-        outer.suspended = False
+    return outer.suspended() if isinstance(outer, Outside) else contextlib.nullcontext()

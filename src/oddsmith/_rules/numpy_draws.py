@@ -30,6 +30,7 @@ _NOT_CONTINUOUS = frozenset(
     | {"multivariate_hypergeometric", "logseries", "zipf", "bytes", "spawn", "random_integers"}
     | {"tomaxint", "get_state", "set_state", "bit_generator"}
 )
+_MOST_LISTED = 10_000
 _SAFE = 2**31 - 1
 """Bounds within this fit NumPy's default integers on every platform."""
 
@@ -97,6 +98,11 @@ class _NumpyDraws:
             self._primitives.unsupported("Give NumPy whole numbers as the bounds of a draw.")
         if type(drawn) is int:
             return self._primitives.pick(range(*bounds[0]))
+        if len(set(bounds)) == 1 and bounds[0][1] - bounds[0][0] <= _MOST_LISTED:
+            if (
+                row := self._row(drawn, lambda dtype: np.arange(*bounds[0]).astype(dtype))
+            ) is not None:
+                return row
         self._expect([stop - start for start, stop in bounds])
         return _like(drawn, [a + self._primitives.below(b - a) for a, b in bounds])
 
@@ -115,6 +121,10 @@ class _NumpyDraws:
         if size is None and p is None and not items.ndim and type(drawn) is int:
             return self._primitives.pick(range(n))
         count = 1 if size is None else math.prod(np.atleast_1d(size).tolist())
+        if items.ndim < 2 and n <= _MOST_LISTED and (replace or (shuffle and p is None)):
+            values = items if items.ndim else np.arange(n)
+            if (row := self._row(drawn, values.astype, p, replace)) is not None:
+                return row
         if p is not None and count:
             places = self._weighted_places(np.asarray(p), count, replace)
         elif replace:
@@ -129,10 +139,32 @@ class _NumpyDraws:
         chosen = items.take(np.array(places, np.intp), axis)
         return chosen.reshape(drawn.shape) if isinstance(drawn, np.ndarray) else chosen[0]
 
-    def _weighted_places(self, p: Array, count: int, replace: bool) -> list[int]:
+    def _row(
+        self,
+        drawn: object,
+        items: Callable[[np.dtype], Array],
+        p: ArrayLike | None = None,
+        replace: bool = True,
+    ) -> object:
+        """An array like `drawn`, if that is a row which the primitives can draw all at once."""
+        if (
+            type(drawn) is not np.ndarray
+            or drawn.ndim != 1
+            or not drawn.size
+            or drawn.dtype.kind not in "biU"
+        ):
+            return None
+        weights = None if p is None else self._weights(np.asarray(p))
+        return self._primitives.array(items(drawn.dtype), weights, drawn.size, replace)
+
+    def _weights(self, p: Array) -> tuple[int, ...]:
         weights, inexact = whole(False, *(p if p.dtype.kind in "fO" else p.astype(float)))
         for number in inexact:
             self._primitives.inexact(number)
+        return weights
+
+    def _weighted_places(self, p: Array, count: int, replace: bool) -> list[int]:
+        weights = self._weights(p)
         possible, places = sum(map(bool, weights)), []
         self._expect([possible - (0 if replace else taken) for taken in range(count)])
         for _ in range(count):
@@ -167,10 +199,10 @@ class _NumpyDraws:
         Draws(self._primitives).shuffle(x)
 
     def _permutation(self, x: ArrayLike, **axis: int) -> Array:
-        self._rehearse("permutation", x, **axis)
-        if isinstance(x, int | np.integer):
-            return self._permuted(np.arange(x))
-        return self._permuted(np.asarray(x), **axis)
+        drawn = self._rehearse("permutation", x, **axis)
+        items = np.arange(x) if isinstance(x, int | np.integer) else np.asarray(x)
+        row = self._row(drawn, items.astype, replace=False)
+        return self._permuted(items, **axis) if row is None else cast("Array", row)
 
     def _permuted(self, items: Array, axis: int = 0) -> Array:
         rows = np.moveaxis(items, axis, 0)

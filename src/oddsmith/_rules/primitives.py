@@ -74,6 +74,18 @@ class Primitives(DiscretePrimitives, Protocol):
     def uniforms(self, shape: tuple[int, ...]) -> "NDArray[np.float64]":
         """An array of independent `uniform` numbers."""
 
+    def array(
+        self,
+        items: "NDArray[np.generic]",
+        weights: tuple[int, ...] | None,
+        count: int,
+        replace: bool,
+    ) -> object:
+        """A row of draws from a row of items, or None to have them drawn one by one instead.
+
+        There are weights only with replacement.
+        """
+
     def continuous(self, name: str) -> NoReturn:
         """Refuse the continuous draw of this name."""
 

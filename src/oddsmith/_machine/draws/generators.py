@@ -11,15 +11,16 @@ from oddsmith._host.interception import draw_method
 from oddsmith._machine.constants import ATOMS, is_bare_tuple
 from oddsmith._machine.draws.outside import Outside
 from oddsmith._machine.draws.primitives import Branching
-from oddsmith._machine.execution.linker import Linker
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations import prelude
+from oddsmith._machine.operations.dealing import remember_pick
 from oddsmith._machine.operations.iteration import listed
 from oddsmith._machine.operations.members import members
 from oddsmith._machine.operations.scalars import DICTS, PLAIN, truth
 from oddsmith._machine.operations.table import Instead
 from oddsmith._machine.run import Opaque, Run
 from oddsmith._machine.values.abstract import Stepper, Use, settle
+from oddsmith._machine.values.array import Array
 from oddsmith._machine.values.population import Population
 from oddsmith._machine.values.realize import realize
 from oddsmith._machine.values.symbol import Universe
@@ -59,9 +60,9 @@ class Generators:
 
 
 class Router:
-    def __init__(self, run: Run, branching: Branching, linker: Linker) -> None:
+    def __init__(self, run: Run, branching: Branching, outside: Outside) -> None:
         self._run, self._branching = run, branching
-        branching.outside = cast("Primitives", Outside(run, branching, linker))
+        branching.outside = cast("Primitives", outside)
         self.outside = Generators(branching.outside)
         """What the rules hold. The machine turns their calls of it to the abstract draws."""
         self.rng = branching.rng = self.outside.python
@@ -104,6 +105,12 @@ class Router:
             named = {key: realize(run, each, Use.INDEX) for key, each in (keywords or {}).items()}
             run.site = site
             result = method(*given, **named)
+        if (
+            name == "choice"
+            and site.removes
+            and type(items := settle(run, arguments[0] if arguments else None)) is list
+        ):
+            return remember_pick(run, items, self._branching.source, result)
         if name in _REPEATED and not keywords:
             self._remember(callee, name, arguments)
         return result
@@ -163,5 +170,7 @@ class Router:
         if name == "deck" and type(items) in DICTS:
             counts = cast("Mapping[object, object]", items).items()
             return {card: realize(run, count, Use.INDEX) for card, count in counts}
+        if type(items) is Array and name == "choice":
+            return items.row(run)
         found = members(run, items) if name == "deck" and type(items) is not range else None
         return found.items if found else realize(run, items, Use.INSIDE)

@@ -1,10 +1,11 @@
 """Draws that code outside the machine makes. It is given real values, and cannot stop."""
 
+import contextlib
 import dis
 import functools
 import itertools
 import operator as ops
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import CodeType, FrameType
 
 from oddsmith._errors import GameError, UnsupportedError
@@ -28,8 +29,16 @@ class Outside(Opaque):
 
     def __init__(self, run: Run, branching: Branching, linker: Linker) -> None:
         self._run, self._branching, self._linker = run, branching, linker
-        self.suspended = False
-        """Whether the rules are solving another game."""
+        self._suspended = False
+
+    @contextlib.contextmanager
+    def suspended(self) -> Iterator[None]:
+        """Refuse every draw while another game is solved."""
+        before, self._suspended = self._suspended, True
+        try:
+            yield
+        finally:
+            self._suspended = before
 
     def __getattr__(self, name: str) -> Callable[..., object]:
         method: Callable[..., object] = getattr(self._branching, name)
@@ -37,11 +46,15 @@ class Outside(Opaque):
 
     def _draw(self, method: Callable[..., object], *arguments: object) -> object:
         run = self._run
-        self._callers()
+        if self._suspended or run.script.depth >= len(run.script.steps):
+            self._callers()
         result = method(*arguments)
         if type(result) is Instead:
             result = run.invoke(result.function, *result.arguments)
         return realize(run, result, Use.LIBRARY)
+
+    def array(self, *_: object) -> None:
+        return None
 
     def shuffle(self, items: list[object]) -> None:
         self._callers()
@@ -65,7 +78,7 @@ class Outside(Opaque):
     def _callers(self) -> FrameType | None:
         """The frame that drew. The user's functions around it run in the machine from now on."""
         run = self._run
-        if self.suspended:
+        if self._suspended:
             run.refuse(
                 UnsupportedError,
                 "A game that is solved inside another draws from the outer game's rng or deck. "

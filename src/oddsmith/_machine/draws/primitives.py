@@ -8,29 +8,40 @@ from functools import lru_cache
 from typing import NoReturn, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oddsmith._errors import GameError, OddsmithError, UnsupportedError
 from oddsmith._machine.assumptions import Kind
 from oddsmith._machine.constants import OWN_FORMS
 from oddsmith._machine.draws.players import Players
+from oddsmith._machine.execution.interned import intern_class_of
 from oddsmith._machine.operations import prelude
 from oddsmith._machine.operations.members import FEW, members
 from oddsmith._machine.operations.table import Instead
 from oddsmith._machine.run import Run
 from oddsmith._machine.signals import Discard
 from oddsmith._machine.values.abstract import Use
+from oddsmith._machine.values.array import Array
 from oddsmith._machine.values.deck import Deck
 from oddsmith._machine.values.pack import Pack
 from oddsmith._machine.values.population import Population, Populations
+from oddsmith._machine.values.ranked import sorted_draws
 from oddsmith._machine.values.realize import realize
 from oddsmith._machine.values.symbol import Universe
-from oddsmith._machine.values.undecided import Origin, Undecided
+from oddsmith._machine.values.undecided import Origin, Undecided, origins
 from oddsmith._machine.values.uniform import Uniform, Uniforms, warn_inexact
+from oddsmith._machine.values.unread import Unread
+from oddsmith._machine.values.wide import MANY_PAIRS
 from oddsmith._rules.chance import IGNORED_SEED
 from oddsmith._rules.primitives import Primitives, size
 from oddsmith._rules.symbols import Pool
 
 Weights = tuple[int, ...] | None
+
+LEAST_ARRAY = 3
+MANY_ROLLS = 300
+"""`dice` with more sorted rolls than this is decided one die at a time."""
+_MOST_SORTED = 10_000
 
 
 class Branching:
@@ -43,6 +54,7 @@ class Branching:
     def __init__(self, run: Run, populations: Populations, players: Players) -> None:
         self._run, self._populations, self._players = run, populations, players
         self._lazy = True
+        run.pick, run.pack = self.pick, lambda items: self._pack(items, None, 1)
         self._fixed: dict[Hashable, Population] = {}
         self.source: object = None
         """What the last call of `pick` drew from."""
@@ -87,6 +99,7 @@ class Branching:
             items = found.items if found else [*items]
         forms = items if type(items) is range else run.constants.real_forms(items)
         if forms is None:
+            intern_class_of(run, items)
             return items
         population = populations.of(run.site.span, forms, weights)
         if fixed:
@@ -121,7 +134,10 @@ class Branching:
             run.draws += 1
             return source.draw(run) if run.log is None else self._drawn(source.draw(run))
 
-        return later if run.site.keeps and self._lazy and type(source) is Population else now
+        kept = type(source) is Population and (
+            run.site.keeps or size(source.values) ** 2 > MANY_PAIRS
+        )
+        return later if kept and self._lazy else now
 
     def picks(self, items: Sequence[object], weights: Weights, k: int) -> object:
         if k > FEW:
@@ -150,7 +166,37 @@ class Branching:
         return pack
 
     def deal(self, items: Sequence[object], counts: Weights, k: int) -> object:
-        return self._undecided(self._pack(items, counts, 1), k)
+        return self._undecided(self._pack(items, counts, 1) if counts else self._shuffled(items), k)
+
+    def _shuffled(self, items: Sequence[object]) -> Origin:
+        """What deals these items. Any undecided cards among them give up their old places."""
+        run = self._run
+        found = members(run, items, packs=True) if type(items) in (list, tuple, deque) else None
+        counts = origins(found.items) if found else {}
+        if found and len(counts) == 1 and run.assumptions.hold(Kind.UNREAD, line := run.line()):
+            ((origin, count),) = counts.items()
+            whole = count == len(found.items)
+            if count > 1 and (
+                type(origin) is Population or (type(origin) is Pack and (whole or not origin.inner))
+            ):
+                pack = self._pack(
+                    [item for item in found.items if type(item) is not Undecided], None, 1
+                )
+                pack.inner, pack.size = (origin, count), pack.size + count
+                for item in found.items:
+                    if type(item) is Undecided:
+                        item.value = Unread(line, None)
+                return origin if whole else pack
+        return self._pack(items, None, 1)
+
+    def array(
+        self, items: NDArray[np.generic], weights: Weights, count: int, replace: bool
+    ) -> object:
+        run = self._run
+        if count < LEAST_ARRAY or not run.assumptions.hold(Kind.LAZY, line := run.line()):
+            return None
+        source = self._source([*items], weights) if replace else self._pack([*items], None, 1)
+        return Array(self._undecided(cast("Origin", source), count), items.dtype, line)
 
     def shuffle(self, items: MutableSequence[object]) -> None:
         run = self._run
@@ -162,14 +208,21 @@ class Branching:
                 "next. Shuffle a copy, as in `pile = PACK.copy()`, or use rng.deck(PACK).",
             )
         if len(items) > 1:
-            for place, card in enumerate(self._undecided(self._pack(items, None, 1), len(items))):
+            for place, card in enumerate(self._undecided(self._shuffled(items), len(items))):
                 items[place] = (
                     card if type(items) in (list, deque) else realize(run, card, Use.LIBRARY)
                 )
 
     def dice(self, count: int, sides: int) -> object:
-        self._run.script.expect(
-            math.comb(count + sides - 1, count) if min(count, sides) < 10_000 else 10**100,
+        run = self._run
+        rolls_in_all = (
+            math.comb(count + sides - 1, count) if min(count, sides) < 10_000 else 10**100
+        )
+        if rolls_in_all > MANY_ROLLS and self._lazy and count * sides <= _MOST_SORTED:
+            run.draws += 1
+            return tuple(sorted_draws(tuple(range(1, sides + 1)), (1,) * sides, True, count))
+        run.script.expect(
+            rolls_in_all,
             f"A roll of {count:,} dice with {sides:,} sides",
             "Roll them one at a time, as in sum(rng.randint(1, 6) for _ in range(100)).",
         )

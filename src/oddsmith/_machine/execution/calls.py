@@ -14,15 +14,18 @@ from types import (
 from typing import Protocol, cast
 
 from oddsmith._host.heap import CACHED_FUNCTION
-from oddsmith._ir.instructions import apply, merged
+from oddsmith._ir.instructions import apply, merged, spread
 from oddsmith._machine.assumptions import Assumption, Kind
 from oddsmith._machine.constants import ATOMS
+from oddsmith._machine.execution.interned import Interned
 from oddsmith._machine.execution.linker import Link, Linker, bind
-from oddsmith._machine.frames import MISSING, Site
+from oddsmith._machine.execution.summaries import Summaries
+from oddsmith._machine.frames import MISSING, STOP, Site
 from oddsmith._machine.operations import prelude
+from oddsmith._machine.operations.containers import extend
 from oddsmith._machine.operations.foreign import for_each_member, for_real, users_method
 from oddsmith._machine.operations.iteration import listed
-from oddsmith._machine.operations.members import order_of
+from oddsmith._machine.operations.members import is_iterable, members, order_of
 from oddsmith._machine.operations.objects import instance, is_parametric
 from oddsmith._machine.operations.scalars import DICTS
 from oddsmith._machine.operations.table import FUNCTIONS, METHODS, Instead, Model, models
@@ -51,6 +54,7 @@ class Calls:
     def __init__(self, run: Run) -> None:
         self._run = run
         self.linker = Linker(run, self.call)
+        self.summaries, self._interned = Summaries(run), Interned(run)
         self._links = self.linker.links
         run.invoke = self.invoke
 
@@ -122,7 +126,10 @@ class Calls:
             if len(keys) == 1 and not keywords and not (by_name and "." in keys[0]):
                 return Instead(getattr if by_name else operator.getitem, (*arguments, *keys))
         if isinstance(callee, type):
-            return instance(run, callee, arguments, keywords)
+            made: object = MISSING
+            if callee in self._interned.classes:
+                made = self._interned.instance(callee, arguments, keywords or {})
+            return instance(run, callee, arguments, keywords) if made is MISSING else made
         if own := users_method(run, callee, "__call__"):
             return Instead(own, (callee, *arguments), keywords)
         return MISSING
@@ -157,6 +164,10 @@ class Calls:
                     return result
             elif is_parametric(function) and ABSTRACT.isdisjoint(map(type, arguments[:1])):
                 return function(*arguments, **keywords or {})
+        inner = run.site.span.line
+        if link.summarised and inner:
+            if (result := self.summaries.draw(function, arguments, keywords or {})) is not MISSING:
+                return result
         unit = link.unit or self.linker.unit(link, function.__globals__)
         if unit is None:
             return self._outside(function, arguments, keywords)
@@ -170,17 +181,21 @@ class Calls:
             if run.draws or run.script.depth:
                 run.withdraw(Assumption(Kind.SHALLOW, unit.function.span))
         unit.running += 1
+        depth = run.script.depth
         try:
-            return unit.code(run, 0, arguments, final, None)
+            result = unit.code(run, 0, arguments, final, None)
         finally:
             unit.running -= 1
+        if link.watched and inner and (result is STOP or run.script.depth != depth):
+            self.summaries.branched(link, function, arguments)
+        return result
 
     def _directly(
         self, link: Link, function: FunctionType, arguments: Arguments, keywords: Keywords
     ) -> object:
         """Run as it is a function that should not draw, if it would see only real values."""
         run, values = self._run, (*arguments, *keywords.values()) if keywords else arguments
-        if id(function) in run.shared.objects:
+        if id(function) in run.shared.objects or id(function) in run.constants.tokens:
             if ATOMS.issuperset(map(type, values)) or run.constants.real_forms(values) is not None:
                 return function(*arguments, **keywords or {})
             drawn = [each for each in values if type(each) in (Undecided, Coarse)]
@@ -205,6 +220,10 @@ def _takes(model: Model, keywords: Mapping[str, object]) -> bool:
 
 @models(apply)
 def _apply(run: Run, function: Callable[..., object], arguments: object, *groups: object) -> object:
+    if not is_iterable(run, arguments):
+        return MISSING
+    if members(run, arguments) is None:
+        return Instead(prelude.applied, (function, arguments, groups))
     tables = [settle(run, group) for group in groups]
     for place, table in enumerate(tables):
         if type(table) not in DICTS or not all(type(key) is str for key in cast("set[str]", table)):
@@ -213,6 +232,15 @@ def _apply(run: Run, function: Callable[..., object], arguments: object, *groups
             run.withdraw(order)
     keywords = merged(function, cast("list[Mapping[str, object]]", tables))
     return Instead(function, tuple(listed(run, arguments)), keywords)
+
+
+@models(spread)
+def _spread(run: Run, items: object, more: object) -> object:
+    return (
+        extend(run, cast("list[object]", settle(run, items)), more)
+        if is_iterable(run, more)
+        else MISSING
+    )
 
 
 @models(id)

@@ -34,6 +34,8 @@ from oddsmith._machine.constants import ATOMS
 from oddsmith._machine.execution.fast_paths import shortcut
 from oddsmith._machine.frames import Point, Site
 
+_LAZY_DRAWS = 50
+
 _SYMBOLS: dict[object, str] = {
     getattr(ops, f"__{prefix}{name}__"): symbol
     for names, symbols, prefixes in (
@@ -74,7 +76,9 @@ _TEMPLATES = {
     Op.JOIN: "{t} = joined(run, {all})",
     Op.CATCHES: "{t} = catches(run, {all})",
     Op.FOREIGN: "{t} = foreign(run, {all})",
-    Op.TRAVERSE: "{t} = traverse(run, {0})",
+    Op.TRAVERSE: "{t} = traverse(run, {all})",
+    Op.COMMUTES: "if type({0}) is Traversal: commutes(run, {all})",
+    Op.MAP: "{t} = None if type({1}) is range else mapped(run, G, {all})",
     Op.ORDERLESS: "{t} = type({0}) is Traversal",
     Op.FOLD: "{t} = fold(run, {all})",
     Op.FINISH: "{t} = finish(run, {all})",
@@ -348,7 +352,9 @@ class _Writer:
     def _head(self, block: Block, loop: Loop, onward: str) -> None:
         if loop.draws:
             clock = f" or {self._local(loop.iterator)} is CLOCK" if loop.iterator else ""
-            condition = f"(run.draws or script.depth{clock})"
+            # Passes that decide nothing lead on from the state that was resumed, and from no other.
+            lazily = f"run.draws > (at == {len(self.points) + 1}) * {_LAZY_DRAWS}"
+            condition = f"(script.depth or {lazily}{clock})"
         else:
             self._emit(f"if run.draws != d{loop.number}: drew(run, {self._constant(loop.span)})")
             condition = f"script.depth != s{loop.number}"
@@ -374,7 +380,11 @@ class _Writer:
         names, known = cast("tuple[str, ...]", block.end.constant(1)), block.end.constant(0)
         placed = given[: len(given) - len(names)]
         pairs = [f"{n!r}: {self._operand(v)}" for n, v in zip(names, given[len(placed) :])]
-        site = Site(Span(self._function.span.filename, self._line, block.number), is_kept(block))
+        site = Site(
+            Span(self._function.span.filename, self._line, block.number),
+            is_kept(block),
+            "remove" in self._names.values(),
+        )
         final = "final" if all(target.final for target in edges(block)) else "False"
         function, keywords = self._operand(callee), f"{{{', '.join(pairs)}}}" if pairs else None
         where = self._constant(site)

@@ -7,7 +7,7 @@ import math
 import operator
 from collections.abc import Sequence
 
-from oddsmith._ir.instructions import Const, Operand
+from oddsmith._ir.instructions import Const, Operand, spread
 from oddsmith._machine.constants import ATOMS
 
 Shortcut = tuple[str, str]
@@ -30,8 +30,8 @@ def shortcut(known: object, name: object, arguments: Sequence[Operand]) -> Short
 
     if known is len and count == 1:
         return "type({0}) in PLAIN", direct
-    if known is list.extend:
-        return "type({0}) is list is type({1})", direct
+    if known is spread:
+        return "type({0}) is list is type({1})", "{0}.extend({1})"
     if known is operator.contains and _holds_atoms(arguments[0]):
         return "type({1}) in ATOMS", "{1} in {0}"
     if known is operator.contains:

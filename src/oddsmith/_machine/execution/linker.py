@@ -40,6 +40,10 @@ class Link:
     loops: bool
     arity: int
     """The number of arguments that need no binding, or -1."""
+    summarised: bool = False
+    """Whether a call with constant arguments is a single draw."""
+    watched: bool = False
+    """Whether it may yet be found worth summarising."""
     unit: Unit | None = None
     obstacle: str = ""
     """Why it cannot be compiled, once that is known."""
@@ -56,6 +60,8 @@ class Linker:
     def restart(self) -> None:
         quiet = self._run.assumptions.withdrawn[Kind.QUIET]
         self._draws = self.survey.drawing(each for each in quiet if isinstance(each, CodeType))
+        interned = self._run.assumptions.withdrawn[Kind.FRESH]
+        self._sensitive = self.survey.sensitive(getattr(kind, "__name__", "") for kind in interned)
         self.links.clear()
 
     def link(self, function: FunctionType) -> Link:
@@ -70,8 +76,11 @@ class Linker:
                 -1 if code.co_flags & _STARS or code.co_kwonlyargcount else code.co_argcount
             )
             link.needed |= bool(code.co_flags & inspect.CO_GENERATOR) or facts.compares_identity
-            link.needed |= not facts.names.isdisjoint(self._draws | self.survey.sensitive)
+            link.needed |= not facts.names.isdisjoint(self._draws | self._sensitive)
             link.needed |= not run.assumptions.hold(Kind.QUIET, code)
+        if is_ours and not is_prelude and Kind.LAZY not in run.assumptions.never:
+            link.watched = run.assumptions.hold(Kind.INLINE, code)
+            link.summarised = not link.watched and Kind.TALLY not in run.assumptions.never
         self.links[id(code), id(function.__globals__)] = link
         return link
 

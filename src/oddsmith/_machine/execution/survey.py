@@ -53,10 +53,15 @@ class Survey:
     def __init__(self, shared: SharedObjects) -> None:
         self._codes = {c for function in shared.functions for c in codes_within(function.__code__)}
         self.added_to = frozenset(name for code in self._codes for name in facts_of(code).added_to)
-        sensitive = [*shared.cached, *(c for c in self._codes if facts_of(c).compares_identity)]
-        self.sensitive = self._reaching(frozenset({"id"}), sensitive)
-        """The names of functions that must run in the machine even on real values, because it
-        must see them tell objects apart or take a result from a cache."""
+        self._cached = shared.cached
+
+    def sensitive(self, classes: Iterable[str]) -> frozenset[str]:
+        """The names of functions that must run in the machine even on real values.
+
+        It must see them tell objects apart, take a result from a cache or call these classes.
+        """
+        telling = (code for code in self._codes if facts_of(code).compares_identity)
+        return self._reaching(frozenset({"id", *classes}), [*self._cached, *telling])
 
     def drawing(self, known: Iterable[CodeType]) -> frozenset[str]:
         """The names of functions and methods that draw, given some that have been seen to."""

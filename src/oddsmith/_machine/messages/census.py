@@ -92,6 +92,16 @@ class Census(Opaque):
                 if name in growing and type(value_of(form)) is float:
                     yield shown(name)
 
+    def abridgements(self) -> list[str]:
+        """Sentences on the values and items that the states do not tell apart."""
+        holders = dict.fromkeys(
+            shown(each.name) for each in self._explorer.runner.store.walk.left_out
+        )
+        return [
+            f"The items of {name} that are never read are left out of the state."
+            for name in holders
+        ]
+
     def clocks(self) -> list[str]:
         lines = sorted({line for schema in self._schemas for line in schema.clocks})
         return [f"the loop at {place(*line)}" for line in lines]

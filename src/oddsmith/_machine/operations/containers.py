@@ -8,7 +8,10 @@ from typing import cast
 from oddsmith._machine.constants import ATOMS, OWN_FORMS, is_bare_tuple
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations import prelude
+from oddsmith._machine.operations.arrays import array_item
+from oddsmith._machine.operations.dealing import pop_at_random, remove_picked
 from oddsmith._machine.operations.foreign import for_each_member, for_real, stored_in, users_method
+from oddsmith._machine.operations.hands import Hand
 from oddsmith._machine.operations.iteration import listed
 from oddsmith._machine.operations.members import (
     FEW,
@@ -23,12 +26,14 @@ from oddsmith._machine.operations.members import (
 from oddsmith._machine.operations.scalars import DICTS, PLAIN, SEQUENCES, SETS, key_for, same, truth
 from oddsmith._machine.operations.table import Instead, method, models
 from oddsmith._machine.run import Opaque, Run
-from oddsmith._machine.values.abstract import Use, settle
+from oddsmith._machine.values.abstract import Compact, Use, settle
+from oddsmith._machine.values.array import Array
 from oddsmith._machine.values.bag import Bag, Values, entry
-from oddsmith._machine.values.coarse import Coarse
+from oddsmith._machine.values.coarse import Coarse, purely
+from oddsmith._machine.values.ranked import Rank
 from oddsmith._machine.values.realize import realize
 from oddsmith._machine.values.symbol import Symbol
-from oddsmith._machine.values.undecided import hidden
+from oddsmith._machine.values.undecided import Undecided, hidden
 from oddsmith._machine.values.uniform import Uniforms
 from oddsmith._rules.symbols import Pool
 
@@ -41,8 +46,10 @@ _ROWS = (list, deque)
 @models(len)
 def length(run: Run, value: object) -> object:
     bag = value.bag if type(value) is Values else value
-    if type(bag) is Bag and bag.container is None:
+    if isinstance(bag, Compact) and bag.container is None:
         return ops.index(bag.size)
+    if type(value) is Hand and value.size:
+        return value.size
     value = settle(run, value)
     kind = type(value)
     if kind in PLAIN or kind in VIEWS or isinstance(value, Opaque | Pool):
@@ -54,8 +61,8 @@ def length(run: Run, value: object) -> object:
         return count
     if any(getattr(kind, "__len__", None) is base.__len__ for base in (list, tuple, dict)):
         return len(cast("Sized", value))
-    if type(value) is Uniforms:
-        return len(value.numbers)
+    if isinstance(value, Uniforms | Array):
+        return len(value.row(run) if isinstance(value, Array) else value.numbers)
     return for_real(run, Use.INSIDE, len, (value,))
 
 
@@ -101,6 +108,8 @@ def item(run: Run, container: object, key: object) -> object:
         if isinstance(table, defaultdict) and table.default_factory and key not in table:
             set_item(run, table, key, run.invoke(table.default_factory))
         return table[key]
+    if type(container) is Array and (found := array_item(run, container, key)) is not MISSING:
+        return found
     if type(container) is Uniforms:
         return container.item(realize(run, key, Use.INDEX))
     if own := users_method(run, container, "__getitem__"):
@@ -161,6 +170,12 @@ def contains(run: Run, container: object, wanted: object) -> object:
     wanted = settle(run, wanted)
     if type(container) is Bag and container.takes(wanted):
         return container.marks[cast("Symbol", wanted).orbit] is not None
+    if (
+        type(container) is Hand
+        and run.constants.real_forms((wanted,))
+        and purely(run, hash, [wanted])
+    ):
+        container = container.cards
     known = container if type(container) is Values else settle(run, container)
     kind = type(known)
     if kind in (*SEQUENCES, *SETS, *DICTS):
@@ -202,11 +217,12 @@ def _index(run: Run, items: Sequence[object], wanted: object) -> object:
 
 @method(_ROWS, "remove", changes=True)
 def _remove(run: Run, items: Row, wanted: object) -> object:
+    if run.picked and remove_picked(run, items, wanted):
+        return None
     found = None if among_own(items, wanted) else members(run, items)
-    if found and found.order and not found.undecided() and type(items) is list:
-        if places := [i for i, each in enumerate(found.items) if same(run, each, wanted)]:
-            check_alike(run, [found.items[place] for place in places], found.order)
-            del found.items[places[0]]
+    if found and found.order and type(items) is list:
+        if (place := _place_of(run, found, wanted)) is not None:
+            del found.items[place]
             items[:] = hidden(*found)
             return None
     else:
@@ -221,12 +237,35 @@ def _remove(run: Run, items: Row, wanted: object) -> object:
     raise ValueError(f"{type(items).__name__}.remove(x): x not in {type(items).__name__}")
 
 
+def _place_of(run: Run, found: Members, wanted: object) -> int | None:
+    """Where an item is among some that are out of order. It must not matter which of its equals."""
+    items, wanted = found.items, settle(run, wanted)
+    waiting = [each.origin for each in items if type(each) is Undecided]
+    if all(type(origin) is Rank for origin in waiting):
+        decided = [
+            i
+            for i, each in enumerate(items)
+            if type(each) is not Undecided and same(run, each, wanted)
+        ]
+        if decided:
+            others = [
+                each for origin in waiting for each in origin.samples() if same(run, each, wanted)
+            ]
+            check_alike(run, [*(items[place] for place in decided), *others], found.order)
+            return decided[0]
+    places = [i for i, each in enumerate(items) if same(run, each, wanted)]
+    check_alike(run, [settle(run, items[place]) for place in places] or [None], found.order)
+    return places[0] if places else None
+
+
 def _moving(kinds: tuple[type, ...], name: str, numbers: int, changes: bool = True) -> None:
     """A method that never looks at an item. Its first `numbers` arguments are numbers."""
 
     @method(kinds, name, changes=changes)
     def model(run: Run, owner: object, *arguments: object) -> object:
         if arguments and not ATOMS.issuperset(map(type, arguments)):
+            if name == "pop" and (card := pop_at_random(run, owner, *arguments)) is not MISSING:
+                return card
             real = [realize(run, each, Use.INDEX) for each in arguments[:numbers]]
             arguments = (*real, *(stored_in(run, owner, each) for each in arguments[numbers:]))
         return getattr(owner, name)(*arguments)

@@ -10,6 +10,7 @@ from oddsmith._machine.constants import OWN_FORMS
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations import prelude
 from oddsmith._machine.operations.containers import item, set_item
+from oddsmith._machine.operations.dealing import pop_from_stock
 from oddsmith._machine.operations.members import FEW, hide, members
 from oddsmith._machine.operations.operators import binary
 from oddsmith._machine.operations.scalars import same
@@ -17,11 +18,13 @@ from oddsmith._machine.operations.sets import add, grouped
 from oddsmith._machine.operations.table import Instead, models
 from oddsmith._machine.run import Run
 from oddsmith._machine.values import deck as decks
-from oddsmith._machine.values.abstract import Use, settle
+from oddsmith._machine.values.abstract import Compact, Use, settle
 from oddsmith._machine.values.bag import Bag, Values, entry
 from oddsmith._machine.values.deck import Deck
 from oddsmith._machine.values.realize import realize
+from oddsmith._machine.values.stock import Stock
 from oddsmith._machine.values.symbol import Symbol
+from oddsmith._machine.values.undecided import known
 
 _FEW_CARDS = 3
 
@@ -69,9 +72,9 @@ BagMethod = Callable[..., object]
 _BAG_METHODS: dict[tuple[type, str], Callable[..., object]] = {}
 
 
-def bag_method(bag: Bag, name: str) -> MethodType | None:
-    """A bound method that leaves the bag as it is, if there is one of this name."""
-    kind = dict if issubclass(bag.kind, dict) else bag.kind
+def compact_method(bag: Compact, name: str) -> MethodType | None:
+    """A bound method that keeps the short form, if there is one of this name."""
+    kind = Stock if type(bag) is Stock else dict if issubclass(bag.kind, dict) else bag.kind
     function = _BAG_METHODS.get((kind, name)) if bag.container is None else None
     return MethodType(function, bag) if function else None
 
@@ -85,7 +88,7 @@ def _for_bags(kind: type, name: str, changes: bool) -> Callable[[BagMethod], Bag
     def register(function: BagMethod) -> BagMethod:
         @models(real, changes=changes)
         def model(run: Run, bag: object, *arguments: object) -> object:
-            if type(bag) is Bag and bag.container is None:
+            if isinstance(bag, Compact) and bag.container is None:
                 if (result := function(run, bag, *arguments)) is not MISSING:
                     return result
             return Instead(getattr(settle(run, bag), name), arguments)
@@ -186,6 +189,18 @@ def _pop(run: Run, bag: Bag, symbol: Symbol, default: object = MISSING) -> objec
     if bag.marks[symbol.orbit]:
         bag.mark(symbol, None, -1)
     return value
+
+
+_for_bags(Stock, "pop", changes=True)(pop_from_stock)
+
+
+@_for_bags(Stock, "append", changes=True)
+def _add_to_stock(run: Run, stock: Stock, *cards: object) -> object:
+    if not stock.order or len(cards) != 1 or not run.constants.forms([card := known(cards[0])]):
+        return MISSING
+    stock.pack.add(run, card)
+    stock.size += 1
+    return None
 
 
 models(Deck.draw, changes=True)(decks.draw)

@@ -1,31 +1,33 @@
 """The built-ins that make one value of many: `sum`, `max`, `sorted` and their like."""
 
+import heapq
 import itertools
 import operator as ops
 import sys
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from typing import cast
 
 import numpy as np
 
 from oddsmith._ir.instructions import Marker, Span
 from oddsmith._machine.assumptions import Assumption, Kind
-from oddsmith._machine.constants import ATOMS, is_bare_tuple
+from oddsmith._machine.constants import ATOMS
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations import prelude
 from oddsmith._machine.operations.foreign import for_each_member
 from oddsmith._machine.operations.members import FEW, Members, hide, members
 from oddsmith._machine.operations.operators import binary
+from oddsmith._machine.operations.ordering import by_key, totally_ordered
 from oddsmith._machine.operations.scalars import truth
 from oddsmith._machine.operations.table import Instead, method, models
 from oddsmith._machine.run import Run
-from oddsmith._machine.values.abstract import ABSTRACT, Use, settle
+from oddsmith._machine.values.abstract import ABSTRACT, Abstract, Use, settle
 from oddsmith._machine.values.bag import Bag
 from oddsmith._machine.values.coarse import Coarse
 from oddsmith._machine.values.iterators import Traversal
 from oddsmith._machine.values.realize import realize
 from oddsmith._machine.values.tally import EXACT, Tally
+from oddsmith._machine.values.tape import Taped
 from oddsmith._machine.values.undecided import hidden
 
 _SUMMABLE = EXACT | {Tally}
@@ -58,6 +60,15 @@ def fold(
             if (listed and not {type(result), type(item)} <= _NUMBERS | {Tally}) or _COMPENSATED:
                 run.withdraw(Assumption(Kind.FOLD, span))
     return binary(run, ops.add, result, item)
+
+
+def commutes(run: Run, loop: Traversal, *numbers: object) -> None:
+    """A loop that chose its own order will add these, which must not round or concatenate."""
+    for number in numbers:
+        number = settle(run, number)
+        example = number.example() if isinstance(number, Abstract) else number
+        if type(example) not in EXACT and not (example is number and _adds_exactly(number)):
+            run.withdraw(loop.order)
 
 
 def _adds_exactly(*numbers: object) -> bool:
@@ -171,6 +182,13 @@ def _choosing(function: Extreme, written: Callable[..., object]) -> None:
                 return Instead(prelude.once_listed, (function, iterable), options)
         elif not found.items:
             return function(()) if default is MISSING else default
+        if (
+            found
+            and len(found.items) > FEW
+            and not more
+            and (ranked := by_key(run, found.items, key))
+        ):
+            return ranked[-1 if function is max else 0]
         if key is not None or found is None:
             return Instead(prelude.extreme_by, (function, iterable, key))
         if found.undecided() > FEW and _folds(run):
@@ -178,7 +196,7 @@ def _choosing(function: Extreme, written: Callable[..., object]) -> None:
         items = [settle(run, item) for item in found.items]
         if more and (result := for_each_member(run, function, items)) is not MISSING:
             return result
-        if Tally not in map(type, items):
+        if {Tally, Taped}.isdisjoint(map(type, items)):
             keys = [realize(run, item, Use.ORDERING) for item in items]
             return _extreme(run, function, keys, keys, found.order)
         best = items[0]
@@ -221,20 +239,8 @@ def _tied(run: Run, items: list[object], order: Assumption | None) -> list[objec
 
 def _check_total(run: Run, keys: Sequence[object], order: Assumption | None) -> None:
     """Items out of order can be sorted only by keys of which any two are ordered or equal."""
-    if order and len(keys) > 1 and not _totally_ordered(keys):
+    if order and len(keys) > 1 and not totally_ordered(keys):
         run.withdraw(order)
-
-
-def _totally_ordered(keys: Sequence[object]) -> bool:
-    kinds = set(map(type, keys))
-    if kinds <= {int, bool, float, Fraction} or (len(kinds) == 1 and kinds <= _NUMBERS | {str}):
-        return all(key == key for key in keys)
-    if not all(is_bare_tuple(key) and type(key).__lt__ is tuple.__lt__ for key in keys):  # type: ignore[operator]
-        return False
-    columns = itertools.zip_longest(*cast("list[tuple[object]]", keys), fillvalue=MISSING)
-    return all(
-        _totally_ordered([key for key in column if key is not MISSING]) for column in columns
-    )
 
 
 @models(sorted)
@@ -243,6 +249,8 @@ def _sorted(run: Run, iterable: object, *, key: object = None, reverse: object =
     found = members(run, iterable, packs=True)
     if found is None:
         return Instead(prelude.once_listed, (sorted, iterable), {"key": key, "reverse": backwards})
+    if ranked := by_key(run, found.items, key):
+        return ranked[::-1] if backwards else ranked
     if key is not None:
         return Instead(prelude.sorted_by, (iterable, key, backwards))
     if found.undecided() > FEW:
@@ -271,3 +279,17 @@ def _arrange(
 @method((list,), "sort", changes=True)
 def _sort(run: Run, items: list[object], *, key: object = None, reverse: object = False) -> object:
     return Instead(prelude.sort, (items,), {"key": key, "reverse": reverse})
+
+
+def _best_few(function: object, largest: bool) -> None:
+    @models(function)
+    def model(run: Run, count: object, iterable: object, *, key: object = None) -> object:
+        return (
+            Instead(prelude.best, (count, iterable, key, largest))
+            if type(count) is int
+            else MISSING
+        )
+
+
+_best_few(heapq.nlargest, True)
+_best_few(heapq.nsmallest, False)

@@ -1,5 +1,6 @@
 """Calls code outside the machine, which is given only real values."""
 
+import builtins
 from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType
 from typing import cast
@@ -11,7 +12,7 @@ from oddsmith._machine.values.abstract import Use, settle
 from oddsmith._machine.values.coarse import Coarse
 from oddsmith._machine.values.realize import realize
 from oddsmith._machine.values.symbol import Symbol
-from oddsmith._machine.values.text import Unread
+from oddsmith._machine.values.unread import Unread
 
 
 def for_real(
@@ -40,7 +41,7 @@ def _call(function: Callable[..., object], /, *arguments: object, **keywords: ob
 
 # `namedtuple`, `Enum` and `type` give a new class to their caller's module, which is the user's.
 # Compiled code that imports a module looks for `__builtins__` there too.
-_call = FunctionType(_call.__code__, {"__name__": "__main__", "__builtins__": __builtins__})
+_call = FunctionType(_call.__code__, {"__name__": "__main__", "__builtins__": builtins})
 
 _CALLERS: dict[tuple[str, ...], Callable[..., object]] = {(): _call}
 
@@ -70,9 +71,16 @@ def for_each_member(run: Run, function: Callable[..., object], parts: Sequence[o
     return coarse.mapped(run, lambda member: function(*before, member, *after), key)
 
 
+def class_of(value: object) -> type:
+    """Its type, or that of all the members of a class of values if they look up names plainly."""
+    kind = value.instances_of if type(value) is Coarse else None
+    return kind or type(value)
+
+
 def users_method(run: Run, value: object, name: str) -> FunctionType | None:
-    """The special method of this name, if the user wrote it."""
-    found = getattr(type(value), name, None)
+    """The method of this name, if the user wrote it."""
+    kind = class_of(value)
+    found = next((vars(each)[name] for each in kind.__mro__ if name in vars(each)), None)
     if type(found) is FunctionType and run.user_code.wrote(found.__code__.co_filename):
         return found
     return None

@@ -12,15 +12,17 @@ from oddsmith._machine.constants import ATOMS, is_bare_tuple, overrides
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations import prelude
 from oddsmith._machine.operations.foreign import for_real, users_method
-from oddsmith._machine.operations.members import VIEWS, members
+from oddsmith._machine.operations.hands import Hand
+from oddsmith._machine.operations.members import VIEWS, is_iterable, members
 from oddsmith._machine.operations.scalars import CONTAINERS, is_generated
 from oddsmith._machine.operations.table import Instead, method, models
 from oddsmith._machine.run import Opaque, Run
 from oddsmith._machine.values.abstract import Abstract, Use
 from oddsmith._machine.values.coarse import Coarse
 from oddsmith._machine.values.realize import are_real
-from oddsmith._machine.values.text import Unread
+from oddsmith._machine.values.stock import Stock
 from oddsmith._machine.values.undecided import Undecided, Unordered, known
+from oddsmith._machine.values.unread import Unread
 
 Convert = Callable[[object], str] | None
 
@@ -39,8 +41,16 @@ def _harmless(run: Run, value: object, seen: set[int]) -> bool:
         return value.mapped(run, lambda each: bool(f"{each} {each!r}"), _harmless) is True
     if type(value) is Undecided:
         return _harmless(run, value.origin.samples(), seen)
+    if isinstance(value, Hand):
+        return _harmless(run, value.cards, seen)
+    if isinstance(value, Stock):
+        return _harmless(
+            run, value.pack.samples() if value.container is None else value.container, seen
+        )
+    if value is MISSING:
+        return False
     if isinstance(value, Abstract):
-        return True
+        return type(value) is not Unread or value.kind is not None
     if kind in CONTAINERS or kind in VIEWS or is_bare_tuple(value):
         parts = [*value.items()] if isinstance(value, dict) else cast("Iterable[object]", value)
         own = users_method(run, value, "__repr__") or users_method(run, value, "__str__")
@@ -151,7 +161,11 @@ def _format(run: Run, template: str, *values: object, **named: object) -> object
 @method((str,), "join")
 def _join(run: Run, separator: str, iterable: object) -> object:
     if (found := members(run, iterable)) is None:
-        return Instead(prelude.once_listed, (separator.join, iterable))
+        return (
+            Instead(prelude.once_listed, (separator.join, iterable))
+            if is_iterable(run, iterable)
+            else MISSING
+        )
     if found.order or not ATOMS.issuperset(map(type, found.items)):
         texts = all(type(_example(run, item)) is str for item in found.items)
         if texts and run.assumptions.hold(Kind.UNREAD, run.site.span):

@@ -17,15 +17,26 @@ from oddsmith._machine.constants import ATOMS, is_bare_tuple
 from oddsmith._machine.frames import DONE, MISSING
 from oddsmith._machine.operations import prelude
 from oddsmith._machine.operations.foreign import for_real, users_method
-from oddsmith._machine.operations.members import SYMBOL_SETS, VIEWS, in_order, members, order_of
+from oddsmith._machine.operations.members import (
+    FEW,
+    SYMBOL_SETS,
+    VIEWS,
+    in_order,
+    is_iterable,
+    members,
+    order_of,
+)
+from oddsmith._machine.operations.ordering import by_class
 from oddsmith._machine.operations.scalars import DICTS, SETS
 from oddsmith._machine.operations.table import Instead, models
 from oddsmith._machine.run import Run
 from oddsmith._machine.values.abstract import Stepper, Use, settle
+from oddsmith._machine.values.array import Array
 from oddsmith._machine.values.coarse import Coarse
 from oddsmith._machine.values.iterators import CLOCK, Foreign, Traversal
 from oddsmith._machine.values.realize import are_real, realize
 from oddsmith._machine.values.uniform import Uniforms
+from oddsmith._machine.values.unread import read_all
 from oddsmith._rules.primitives import size
 
 _VIEWS = [getattr(kind(), name)() for kind in (dict, OrderedDict) for name in VIEWS.values()]
@@ -40,6 +51,8 @@ _MOST_COMBINATIONS = 100_000
 def iterate(run: Run, value: object) -> Iterator[object] | Stepper:
     """`iter(value)`, as something that the machine can step."""
     kind = type(value)
+    if kind is list and run.assumptions.withdrawn[Kind.SMALL]:
+        read_all(run, cast("list[object]", value))
     if kind is list or kind is range or kind is str:
         return iter(cast("Iterable[object]", value))
     known = settle(run, value)
@@ -55,7 +68,7 @@ def iterate(run: Run, value: object) -> Iterator[object] | Stepper:
         return iter(in_order(run, value) or () if order else cast("Iterable[object]", known))
     if kind in (list, deque) or (is_bare_tuple(known) and ATOMS.issuperset(map(type, known))):  # type: ignore[call-overload]
         return iter(cast("Iterable[object]", known))
-    if is_bare_tuple(known) or kind is Uniforms:
+    if is_bare_tuple(known) or kind in (Uniforms, Array):
         return iter(in_order(run, known) or ())  # The items of a list can be made real in place.
     if isinstance(known, Coarse) and (items := _parts(run, known)) is not None:
         return iter(items)
@@ -114,6 +127,8 @@ def enter(run: Run, loop: Loop, iterable: object, can_clock: bool) -> object:
             run.withdraw(Assumption(Kind.SINGLE, loop.span))
         return iterate(run, iterable)
     passes, hold = size(iterable), run.assumptions.hold
+    if passes > 1 and not loop.once:
+        run.assumptions.withdrawn[Kind.SINGLE].add(loop.span)
     if loop.once:
         if passes > 1:
             run.withdraw(Assumption(Kind.SINGLE, loop.span))
@@ -127,17 +142,31 @@ def enter(run: Run, loop: Loop, iterable: object, can_clock: bool) -> object:
     return iter(iterable)
 
 
-def traverse(run: Run, iterable: object) -> object:
-    """What a comprehension loops over. This begins a `Traversal` if the order is not known."""
-    if type(iterable) is range or (found := members(run, iterable, packs=True)) is None:
+def traverse(run: Run, iterable: object, loop: Loop | None, draws: bool) -> object:
+    """What a comprehension, or else `loop`, takes its items from.
+
+    This begins a `Traversal` if their order is not known, or would only keep states apart.
+    """
+    if type(iterable) is range or (loop and not loop.commutes):
         return iterable
-    if found.order and run.assumptions.hold(*found.order):
-        return Traversal(run, *found)  # type: ignore[arg-type]
-    return iterable
+    if (found := members(run, iterable, packs=True)) is None:
+        return iterable
+    items, order = found
+    if not order and len(items) > FEW and type(iterable) is list:
+        if not loop and (dealt := by_class(run, items)):
+            return Traversal(run, *dealt)
+        waiting = found.undecided()
+        if waiting < len(items) and (waiting or draws) and id(iterable) not in run.shared.objects:
+            order = Assumption(Kind.ORDER, run.line())
+    return Traversal(run, items, order) if order and run.assumptions.hold(*order) else iterable
 
 
 def unpack(run: Run, iterable: object, count: int, star: int | None) -> Sequence[object]:
     known = iterable if type(iterable) is tuple else settle(run, iterable)
+    if not is_iterable(run, known):
+        known = realize(run, known, Use.INSIDE)
+        if not hasattr(type(known), "__getitem__"):
+            raise TypeError(f"cannot unpack non-iterable {type(known).__name__} object")
     items = listed(run, known, None if star is not None else count + 1)
     if star is None and len(items) > count:
         raise ValueError(f"too many values to unpack (expected {count})")
@@ -246,6 +275,8 @@ def _accumulate(run: Run, iterable: object, function: object = None) -> object:
 
 @models(functools.reduce)
 def _reduce(run: Run, function: object, iterable: object, initial: object = MISSING) -> object:
+    if not is_iterable(run, iterable):
+        return MISSING
     iterator = iterate(run, iterable)
     if initial is MISSING and (initial := advance(run, iterator)) is DONE:
         raise TypeError("reduce() of empty iterable with no initial value")

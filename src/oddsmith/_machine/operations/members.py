@@ -10,8 +10,10 @@ from oddsmith._machine.constants import ATOMS, is_bare_tuple, record_fields
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations.scalars import DICTS, SETS
 from oddsmith._machine.run import Run
-from oddsmith._machine.values.abstract import settle
+from oddsmith._machine.values.abstract import Stepper, settle
+from oddsmith._machine.values.array import Array
 from oddsmith._machine.values.bag import Bag, Values
+from oddsmith._machine.values.coarse import Coarse
 from oddsmith._machine.values.pack import Pack
 from oddsmith._machine.values.symbol import Symbol, Universe
 from oddsmith._machine.values.undecided import (
@@ -23,6 +25,7 @@ from oddsmith._machine.values.undecided import (
     unhidden,
 )
 from oddsmith._machine.values.uniform import Uniforms
+from oddsmith._machine.values.unread import Unread, read_all
 
 VIEWS = {
     type(getattr(kind(), name)()): name
@@ -52,10 +55,13 @@ def members(run: Run, container: object, packs: bool = False) -> Members | None:
     if type(container) is Values and container.bag.container is None:
         return Members(container.bag.values(), container.bag.order)
     container = settle(run, container)
+    container = container.row(run) if type(container) is Array else container
     kind = type(container)
     if kind is list or kind is deque or is_bare_tuple(container):
         items = [*cast("Iterable[object]", container)]
-        if Undecided not in map(type, items):
+        if Unread in (kinds := set(map(type, items))):
+            read_all(run, items)
+        if Undecided not in kinds:
             return Members(items, None)
         found = Members(*unhidden(items))
         return _with_packs(run, found) if packs else found
@@ -66,10 +72,18 @@ def members(run: Run, container: object, packs: bool = False) -> Members | None:
     return None
 
 
+def is_iterable(run: Run, value: object) -> bool:
+    """If not, the real function is called, so that it raises its own error."""
+    value = settle(run, value)
+    return isinstance(value, Stepper | Array | Uniforms | Coarse) or hasattr(
+        type(value), "__iter__"
+    )
+
+
 def _with_packs(run: Run, found: Members) -> Members:
     items, order = found
     for origin, count in origins(items).items():
-        if type(origin) is Pack and count == origin.size > 1:
+        if type(origin) is Pack and count == origin.size > 1 and not (origin.inner or origin.spent):
             unseen = Assumption(Kind.ORDER, run.line())
             if run.assumptions.hold(*unseen):
                 items, order = revealed(items, origin, origin.cards()), order or unseen
@@ -117,6 +131,7 @@ def in_order(run: Run, container: object) -> list[object] | None:
     if type(container) is Bag and container.container is None and container.kind is set:
         groups = container.universe.members(container.marks)
     known = settle(run, container) if type(container) is not Values else container
+    known = known.row(run) if type(known) is Array else known
     if type(known) in (list, tuple, deque):
         return [*cast("Sequence[object]", known)]
     found = members(run, known)

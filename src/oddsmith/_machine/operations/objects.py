@@ -13,30 +13,36 @@ from types import (
     GetSetDescriptorType,
     MemberDescriptorType,
     MethodDescriptorType,
+    MethodType,
     ModuleType,
     SimpleNamespace,
     WrapperDescriptorType,
 )
 from typing import cast
 
+from oddsmith._host.heap import attributes
 from oddsmith._machine.constants import ATOMS, is_bare_tuple
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations import prelude
-from oddsmith._machine.operations.counting import bag_method
-from oddsmith._machine.operations.foreign import for_real, stored_in
+from oddsmith._machine.operations.arrays import array_attribute
+from oddsmith._machine.operations.counting import compact_method
+from oddsmith._machine.operations.foreign import for_real, stored_in, users_method
+from oddsmith._machine.operations.hands import Hand, hand_method
 from oddsmith._machine.operations.members import hide, order_of
 from oddsmith._machine.operations.scalars import is_generated
 from oddsmith._machine.operations.table import Instead, models
 from oddsmith._machine.run import Opaque, Run
-from oddsmith._machine.values.abstract import ABSTRACT, Abstract, Stepper, Use, settle
+from oddsmith._machine.values.abstract import ABSTRACT, Abstract, Compact, Stepper, Use, settle
+from oddsmith._machine.values.array import Array
 from oddsmith._machine.values.bag import Bag
 from oddsmith._machine.values.coarse import Coarse
 from oddsmith._machine.values.deck import Deck, contents
+from oddsmith._machine.values.stock import Stock
 from oddsmith._machine.values.symbol import Symbol
 from oddsmith._machine.values.tally import Tally
-from oddsmith._machine.values.text import Unread
 from oddsmith._machine.values.undecided import Undecided, known
 from oddsmith._machine.values.uniform import Uniform
+from oddsmith._machine.values.unread import Unread
 
 _Pair = namedtuple("_Pair", "first second")
 _INERT = {
@@ -66,10 +72,18 @@ def _is_compiled(kind: type, name: str) -> bool:
 
 def attribute(run: Run, owner: object, name: str, direct: set[type] | None = None) -> object:
     """`direct` learns the types for which Python's own lookup of this name runs no other code."""
-    if type(owner) is Bag and (bound := bag_method(owner, name)):
+    if isinstance(owner, Compact) and (bound := compact_method(owner, name)):
         return bound
     owner = settle(run, owner)
     kind = type(owner)
+    if type(owner) is Array and (part := array_attribute(run, owner, name)) is not MISSING:
+        return part
+    if type(owner) is Hand and (part := hand_method(owner, name)) is not MISSING:
+        return part
+    if type(owner) is Coarse and (own := users_method(run, owner, name)):
+        # The method then runs on the whole class of values, and reads only what it needs.
+        if not any(name in attributes(each) for each in owner.values):
+            return MethodType(own, owner)
     if kind is super:
         inherited = cast("type", getattr(owner, "__self_class__", None) or object)
         found = [vars(each)[name] for each in inherited.__mro__ if name in vars(each)]
@@ -217,7 +231,9 @@ def is_plain_data(run: Run, value: object) -> bool:
         return isinstance(value.values, range) or is_plain_data(run, tuple(value.values))
     if is_bare_tuple(value):
         return all(is_plain_data(run, each) for each in cast("tuple[object]", value))
-    return type(value) in ATOMS or type(value) in (Symbol, Tally, Uniform, Unread)
+    if type(value) is Unread:
+        return value.kind is not None
+    return type(value) in ATOMS or type(value) in (Symbol, Tally, Uniform)
 
 
 class _Uncopiable(Exception):
@@ -245,6 +261,8 @@ class _Copier:
             if value.container is None:
                 return self._copies.setdefault(id(value), value.copy())
             return self._copy(value.container)
+        if type(value) is Stock:
+            return self._copy(value.settled(self._run))
         if type(value) is Deck and is_plain_data(self._run, tuple(contents(value))):
             return self._copies.setdefault(id(value), copy.copy(value))
         if isinstance(value, Abstract) and not isinstance(value, Stepper):

@@ -8,18 +8,24 @@ from typing import cast
 
 from oddsmith._machine.constants import ATOMS, is_bare_tuple
 from oddsmith._machine.frames import MISSING
-from oddsmith._machine.operations.foreign import for_real, users_method
+from oddsmith._machine.operations.arrays import elementwise
+from oddsmith._machine.operations.foreign import class_of, for_real, users_method
 from oddsmith._machine.operations.formatting import unread
 from oddsmith._machine.operations.scalars import SETS, equal, truth
 from oddsmith._machine.operations.sets import OPERATORS, set_operation
 from oddsmith._machine.operations.table import models
 from oddsmith._machine.run import Run
-from oddsmith._machine.values.abstract import ABSTRACT, Abstract, Operator, Use, settle
+from oddsmith._machine.values.abstract import ABSTRACT, COMPARISONS, Abstract, Operator, Use, settle
+from oddsmith._machine.values.array import Array
 from oddsmith._machine.values.coarse import Coarse
 from oddsmith._machine.values.realize import realize
+from oddsmith._machine.values.scaled import ROUNDINGS, Scaled
 from oddsmith._machine.values.symbol import Symbol
 from oddsmith._machine.values.tally import Tally
+from oddsmith._machine.values.undecided import Undecided
 from oddsmith._machine.values.uniform import Uniform
+from oddsmith._machine.values.unread import Unread
+from oddsmith._machine.values.wide import Polynomial, combined, compare
 
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul")
 _ARITHMETIC += ("lshift", "rshift", "and", "or", "xor")  # type: ignore[assignment]
@@ -47,7 +53,15 @@ def binary(run: Run, operator: Operator, left: object, right: object) -> object:
     elif type(left) is Symbol and type(right) is Symbol and left.universe is right.universe:
         if operator is ops.eq or operator is ops.ne:
             return (left is right) is (operator is ops.eq)
+    elif type(left) is Undecided and type(right) is Undecided:
+        if operator in _ORDERINGS:
+            compare(run, left, right)
     left, right = settle(run, left), settle(run, right)
+    if Array in (type(left), type(right)):
+        result = elementwise(run, operator, left, right)
+        return (
+            for_real(run, Use.ARITHMETIC, operator, (left, right)) if result is MISSING else result
+        )
     if type(left) in ATOMS and type(right) in ATOMS:
         return operator(left, right)
     if operator is ops.eq:
@@ -76,8 +90,17 @@ def _mirrors_equality(value: object) -> bool:
 
 
 def _abstractly(run: Run, operator: Operator, left: object, right: object) -> object:
+    if type(left) in (Coarse, Polynomial) and type(right) in (Coarse, Polynomial):
+        return combined(operator, left, right)
     for mine, other in ((left, right), (right, left)):
-        if isinstance(mine, Abstract) and type(other) not in (Coarse, Symbol):
+        if type(mine) is Uniform and operator not in COMPARISONS:
+            if (
+                result := Scaled.of(mine).binary(run, operator, other, mine is not left)
+            ) is not MISSING:
+                return result
+        elif isinstance(mine, Abstract) and (
+            type(other) not in (Coarse, Symbol) or type(mine) is Unread
+        ):
             if (result := mine.binary(run, operator, other, mine is not left)) is not MISSING:
                 return result
     return MISSING
@@ -90,7 +113,7 @@ def _by_users(run: Run, operator: Operator, left: object, right: object) -> obje
     calls = [
         call
         for call in calls
-        if getattr(type(call[0]), call[1], None) is not getattr(object, call[1], None)
+        if getattr(class_of(call[0]), call[1], None) is not getattr(object, call[1], None)
     ]
     if calls and type(left) in (int, float, bool) and type(right) not in ATOMS:
         calls = [call for call in calls if call[0] is right]
@@ -98,7 +121,7 @@ def _by_users(run: Run, operator: Operator, left: object, right: object) -> obje
     if (
         not methods
         or not methods[0]
-        or (type(right) is not type(left) and isinstance(right, type(left)))
+        or (class_of(right) is not class_of(left) and issubclass(class_of(right), class_of(left)))
     ):
         return MISSING
     for (owner, _, other), method in zip(calls, methods):
@@ -141,6 +164,8 @@ def _structurally(run: Run, operator: Operator, left: object, right: object) -> 
 
 def unary(run: Run, operator: Operator, value: object) -> object:
     value = settle(run, value)
+    if type(value) is Uniform:
+        value = Scaled.of(value)
     if isinstance(value, Abstract) and (result := value.unary(run, operator)) is not MISSING:
         return result
     if operator is not int and (own := users_method(run, value, f"__{operator.__name__}__")):
@@ -155,7 +180,7 @@ def _register(function: Operator, arity: int) -> None:
         models(function)(lambda run, left, right: binary(run, function, left, right))
 
 
-for _function in (abs, int, ops.neg):
+for _function in (abs, ops.neg, *ROUNDINGS):
     _register(_function, 1)
 for _operator in (*_SPECIAL, ops.eq):
     _register(_operator, 2)

@@ -6,10 +6,13 @@ The first few stand for operations of the machine's own, and say what those mean
 import itertools
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING
 from typing import TypeVar
 
+import numpy as np
+
+from oddsmith._ir.instructions import apply
 from oddsmith._rules.chance import Chance, Deck
 
 T = TypeVar("T")
@@ -29,6 +32,14 @@ def extreme(function: Callable[..., tuple[int, T]], pairs: Pairs[T]) -> T:
     return function(pairs, key=operator.itemgetter(0))[1]
 
 
+def as_array(like: object, items: list[T]) -> object:
+    return np.array(items, getattr(like, "dtype", None))
+
+
+def intersection(found: set[T], other: frozenset[T], line: object) -> set[T]:
+    return found
+
+
 def once_decided(function: Function, items: Iterable[object], **options: object) -> object:
     return function([decided(item) for item in items], **options)
 
@@ -37,13 +48,6 @@ def once_listed(
     function: Function, items: Iterable[object], *more: object, **options: object
 ) -> object:
     return function([item for item in items], *more, **options)  # noqa: C416
-
-
-def decide_first(lists: list[Iterable[object]], function: Function, *arguments: object) -> object:
-    for items in lists:
-        for item in items:
-            decided(item)
-    return function(*arguments)
 
 
 def total(items: Iterable[int]) -> int:
@@ -86,6 +90,57 @@ def extreme_by(
     function: Callable[..., tuple[int, T]], items: Iterable[T], key: Callable[[T], int]
 ) -> T:
     return extreme(function, [(key(item), item) for item in items])
+
+
+def best(count: int, items: Iterable[T], key: Callable[[T], int], largest: bool) -> list[T]:
+    return sorted(items, key=key, reverse=largest)[:count] if count > 0 else []
+
+
+def applied(
+    function: Function, items: Iterable[object], groups: Sequence[Mapping[str, object]]
+) -> object:
+    return apply(function, list(items), *groups)
+
+
+def composed(outer: Function, inner: Function, *arguments: object) -> object:
+    return outer(inner(*arguments))
+
+
+def mean(items: Sequence[int]) -> float:
+    count = len(items)
+    return sum(items) / count
+
+
+def nonzero(items: Iterable[object]) -> int:
+    return sum(1 for item in items if item)
+
+
+def passing(items: Iterable[T], test: Function, bound: object) -> list[T]:
+    return [item for item in items if test(item, bound)]
+
+
+def natives(items: Iterable[np.generic]) -> list[object]:
+    return [item.item() for item in items]
+
+
+def rearranged(like: object, items: list[int], unique: bool) -> object:
+    return as_array(like, sorted(set(items) if unique else items))
+
+
+def common(cards: Iterable[T], other: frozenset[T], line: object) -> set[T]:
+    return intersection({card for card in cards if card in other}, other, line)
+
+
+def covers(cards: Iterable[T], other: frozenset[T], line: object) -> bool:
+    return len({card for card in cards if card in other}) == len(other)
+
+
+def within(cards: Iterable[T], other: frozenset[T], line: object) -> bool:
+    return all(card in other for card in cards)
+
+
+def apart(cards: Iterable[T], other: frozenset[T], line: object) -> bool:
+    return not any(card in other for card in cards)
 
 
 def sort(items: list[int], **options: bool) -> None:

@@ -70,6 +70,11 @@ def equal(run: Run, left: object, right: object) -> object:
         if isinstance(mine, Abstract) and type(other) is not Coarse:
             if (answer := mine.binary(run, ops.eq, other, mine is not left)) is not MISSING:
                 return answer
+    if type(left) is Coarse and type(right) is Coarse and left.instances_of is right.instances_of:
+        if (own := users_method(run, left, "__eq__")) and (
+            answer := run.invoke(own, left, right)
+        ) is not NotImplemented:
+            return answer
     if Coarse not in (type(left), type(right)) and not _is_subclass(right, left):
         if (answer := _by_class(run, left, right)) is not MISSING:
             return answer
@@ -224,6 +229,8 @@ def identical(run: Run, left: object, right: object) -> object:
 def type_of(run: Run, value: object) -> object:
     if isinstance(value, Abstract) and value.example() is MISSING:
         value = settle(run, value)
+    if type(value) is Coarse and value.instances_of:
+        return value.instances_of
     example = value.example() if isinstance(value, Abstract) else value
     return MISSING if example is MISSING else type(example)
 

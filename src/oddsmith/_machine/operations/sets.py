@@ -10,6 +10,7 @@ from oddsmith._machine.constants import Form
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations import prelude
 from oddsmith._machine.operations.foreign import stored_in
+from oddsmith._machine.operations.hands import METHODS, Hand, against, hand_of
 from oddsmith._machine.operations.members import (
     FEW,
     SYMBOL_SETS,
@@ -162,6 +163,10 @@ def _frozen(run: Run, keys: Iterable[object], order: Assumption) -> Set:
 def _register(name: str, in_place: bool) -> None:
     @method(SETS[: 2 - in_place], name)
     def model(run: Run, owner: Set, *others: object) -> object:
+        if name in METHODS and len(others) == 1 and type(owner) is set:
+            hand = others[0] if type(others[0]) is Hand else hand_of(run, others[0])
+            if hand and (call := against(run, METHODS[name][1], hand, owner)):
+                return call
         if (
             name == "update"
             and len(others) == 1
@@ -183,7 +188,7 @@ def _set(run: Run, iterable: object = MISSING) -> object:
     if type(iterable) is Bag and iterable.container is None and iterable.kind is list:
         return iterable.distinct(set, order_of_symbols(iterable.universe))
     if _is_open(run, iterable):
-        return Instead(prelude.distinct, (iterable,))
+        return hand_of(run, iterable) or Instead(prelude.distinct, (iterable,))
     keys, order = cast("tuple[Set, Assumption | None]", _operand(run, iterable))
     (made := _new(run)).update(keys)
     _record(run, made, set.update, tuple(keys) if type(keys) is list else keys)

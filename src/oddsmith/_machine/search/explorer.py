@@ -1,13 +1,14 @@
 """Enumerates the branches from each state, and finds the states that they lead to."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from copy import copy
 from typing import TypeVar
 
 from oddsmith._host.watchdog import memory_in_use
 from oddsmith._limits import MAX_STATES, Progress
 from oddsmith._machine.assumptions import Assumption, Kind
+from oddsmith._machine.execution.summaries import Unsummarised
 from oddsmith._machine.frames import STOP
 from oddsmith._machine.run import Exact, Terms
 from oddsmith._machine.script import Fork, Step
@@ -15,8 +16,9 @@ from oddsmith._machine.search.forecast import check_forecast, too_many_branches
 from oddsmith._machine.search.nodes import Nodes
 from oddsmith._machine.search.orders import in_one_order
 from oddsmith._machine.search.runner import Runner, Start
-from oddsmith._machine.search.templates import Templates, sizes_in
+from oddsmith._machine.search.templates import Templates
 from oddsmith._machine.signals import Discard, Refused, Signal, TallyRead, TooBig
+from oddsmith._machine.states.items import large
 from oddsmith._machine.states.schemas import Schema
 from oddsmith._machine.states.store import Key
 from oddsmith._machine.values.tally import Tally, keep_in_state
@@ -27,8 +29,10 @@ EDGES_PER_STATE = 30
 MAX_BYTES = 3 * 10**9
 """For the states. A higher limit on states raises this in proportion."""
 
-_WIDE_AT, _WIDE = 200, 1_500
+WIDE_AT, WIDE = 200, 1_500
 """After so many branches from a state, if so many are foreseen, states merge between statements."""
+LARGE = 1_000
+"""With this many states, the search starts again and leaves out the items that are not read."""
 _FORECAST_AT = 3_000
 _UNSEEN = -1
 
@@ -36,7 +40,14 @@ Name = TypeVar("Name")
 
 
 class Explorer:
-    def __init__(self, runner: Runner, key: Key, max_states: int, progress: Progress) -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        key: Key,
+        max_states: int,
+        progress: Progress,
+        summarise: Callable[[Unsummarised], None],
+    ) -> None:
         self.runner = runner
         self.run = runner.run
         self.nodes = Nodes()
@@ -57,8 +68,8 @@ class Explorer:
         self._max_edges = EDGES_PER_STATE * max(max_states, MAX_STATES)
         self._max_bytes = MAX_BYTES * max(max_states, MAX_STATES) // MAX_STATES
         self._first_bytes = 0
-        self._watchful_at = min(_WIDE_AT - 1, self.run.script.max_branches)
-        self._progress = progress
+        self._watchful_at = min(WIDE_AT - 1, self.run.script.max_branches)
+        self._progress, self._summarise = progress, summarise
         self._templates = Templates(runner, self._ending)
         self._parent = 0
         """The state that is being expanded."""
@@ -89,10 +100,10 @@ class Explorer:
         before, (schema, key) = self.branches, self.nodes.state[node]
         self._parent = node
         shape = self._templates.shape(schema, key, node in self.leaving)
-        if shape and (fork := shape.fork(sizes_in(key), self._find)):
+        if shape and (fork := self._templates.fork(shape, schema, key, self._find)):
             self.branches += len(fork.edges)
         else:
-            fork = self._branches(start := self.start(node))
+            fork = self._summarising(start := self.start(node))
             if shape and not self.run.script.any_order:
                 self._checking = True
                 self._templates.learn(shape, start, fork, self.branches)
@@ -104,6 +115,16 @@ class Explorer:
         self.nodes.attach(node, fork, node)
         if not count % 16:
             self._take_stock()
+
+    def _summarising(self, start: Start) -> Fork:
+        """The branches from a state, once the sub-rolls that they call have been solved."""
+        while True:
+            try:
+                return self._branches(start)
+            except Unsummarised as signal:
+                call = signal
+            # The rules must not run inside a handler, which their own exceptions would record.
+            self._summarise(call)
 
     def _take_stock(self) -> None:
         work = max(len(self.nodes.target), self.runner.store.copied)
@@ -152,6 +173,8 @@ class Explorer:
             return _UNSEEN
         if self.states >= self._max_states:
             raise TooBig(f"more than {self._max_states:,} states (max_states)")
+        if self.states == LARGE and (assumption := large(self.run.assumptions)):
+            self.run.withdraw(assumption)
         self.states += 1
         node = schema.nodes[key] = self.nodes.add(self._parent, (schema, key))
         return node
@@ -203,13 +226,14 @@ class Explorer:
     def _mind_branches(self, count: int, start: Start) -> None:
         run, script = self.run, self.run.script
         over = count > script.max_branches
-        if over or not count % _WIDE_AT:
-            wide = over or max(count, script.width()) > _WIDE
+        if over or not count % WIDE_AT:
+            wide = over or max(count, script.width()) > WIDE
             if wide and len(script.steps) > 1 and run.assumptions.hold(Kind.NARROW):
                 run.withdraw(Assumption(Kind.NARROW))
             if over:
                 too_many_branches(self.runner, start, "Too many")
-            if count == _FORECAST_AT:
+            vast = count == WIDE_AT and script.width() > script.max_branches
+            if vast or count - _FORECAST_AT in range(WIDE_AT):
                 check_forecast(self.runner, start)
             self._report()
 

@@ -23,7 +23,7 @@ from oddsmith._machine.execution.driver import resume
 from oddsmith._machine.frames import STOP, Site
 from oddsmith._machine.run import Run
 from oddsmith._machine.script import Fork, Step
-from oddsmith._machine.signals import Rewind, Signal, Withdrawn
+from oddsmith._machine.signals import Rewind, Signal, Unencodable, Withdrawn
 from oddsmith._machine.states.schemas import Schema
 from oddsmith._machine.states.store import Key, Opener, Store
 from oddsmith._machine.values.abstract import Use, settle
@@ -81,6 +81,17 @@ class Runner:
         """Whether the last run was left with a result still to be made real."""
         self._call, self._arguments, self._reads = calls.call, arguments, reads
 
+    def first_key(self, game: object, params: dict[str, object]) -> Key:
+        walk = self.store.walk
+        try:
+            walk.literal = True
+            key = walk.state([game, params], self.top.objects, ())
+        except RecursionError:
+            raise Unencodable from None
+        walk.literal = False
+        self.store.opener(self.top, key)
+        return key
+
     def start(self, node: int, schema: Schema, key: Key, leaving: bool = False) -> Start:
         start = Start(node, schema, key, self.store.opener(schema, key), leaving)
         self.focus(start)
@@ -91,7 +102,7 @@ class Runner:
         run, schema = self.run, start.schema
         run.ledger.counters, run.ledger.readable = schema.names, self._reads and schema.final
         run.pausing = self._reads and bool(schema.names) and not schema.final
-        run.last_line = schema.line or run.last_line
+        run.last_line, run.key = schema.line or run.last_line, start.key
 
     def branches(self, start: Start) -> Iterator[object]:
         """What `play` gives for each sequence of draws, while the script holds that sequence."""

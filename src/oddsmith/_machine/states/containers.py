@@ -13,11 +13,22 @@ from oddsmith._machine.operations.scalars import key_for
 from oddsmith._machine.run import History
 from oddsmith._machine.signals import Unencodable
 from oddsmith._machine.states.encoder import Walk
+from oddsmith._machine.states.items import is_itemised, item_forms
+from oddsmith._machine.values import stock
 from oddsmith._machine.values.abstract import Decoder
 from oddsmith._machine.values.bag import bagged, decode_empty
-from oddsmith._machine.values.iterators import expanded
+from oddsmith._machine.values.iterators import multiset
+from oddsmith._machine.values.pack import Pack
 from oddsmith._machine.values.symbol import Symbol
-from oddsmith._machine.values.undecided import Origin, Undecided, Unordered, hidden, known, unhidden
+from oddsmith._machine.values.undecided import (
+    Origin,
+    Undecided,
+    Unordered,
+    hidden,
+    known,
+    origins,
+    unhidden,
+)
 
 Table = dict[object, object]
 
@@ -28,34 +39,67 @@ _SORTABLE = ({int}, {str})
 def list_form(walk: Walk, items: list[object]) -> Form:
     if form := walk.known(items):
         return form
-    order, earlier, kinds = walk.order, None, set(map(type, items))
-    rest = everything = items
-    if order and kinds in _SORTABLE and not walk.forgets_order(lambda: _is_sorted(items)):
-        return _list, *items
-    if Undecided in kinds:
-        everything = [*map(known, items)]
-        found, earlier = unhidden(everything)
-        rest = [item for item, place in zip(found, everything) if not _is_open(place)]
-        order, kinds = order or earlier, set(map(type, found))
     if not items:
         return decode_empty, list, None
-    if kinds == _SYMBOLS and len(rest) == len(items):
-        if order and (bag := bagged(list, order, rest)):
+    kinds = set(map(type, items))
+    if Undecided in kinds:
+        return _partly_decided(walk, items)
+    return _decided(walk, items, kinds, None)
+
+
+def _decided(walk: Walk, items: list[object], kinds: set[type], earlier: Assumption | None) -> Form:
+    """`earlier` is set if the items are already out of order."""
+    order = walk.order or earlier
+    if kinds == _SYMBOLS:
+        if order and (bag := bagged(list, order, items)):
             return bag.contents(walk)
-        if not earlier and (names := cast("Symbol", rest[0]).universe.names(walk, rest)):  # type: ignore[arg-type]
+        symbols = cast("list[Symbol]", items)
+        if not earlier and (names := symbols[0].universe.names(walk, symbols)):
             return _list, *names
+    elif not earlier:
+        if is_itemised(walk, items):
+            return _list, *_itemised(walk, items)
+        if order and kinds in _SORTABLE and not walk.forgets_order(lambda: _is_sorted(items)):
+            return _list, *items
+    forms = walk.run.constants.forms(items) if order and len(items) > 1 else None
+    if forms is None and not earlier:
+        return _list, *(items if kinds <= OWN_FORMS else sequence(walk, items))
+    if forms and len(forms) >= stock.LEAST_STOCK:
+        return stock.decode_unordered, order, frozenset(Counter(forms).items())
+    return _hidden_list, order, multiset(walk, items, forms)
+
+
+def _partly_decided(walk: Walk, items: list[object]) -> Form:
+    """Items that are still to be drawn keep their places, and the order of the others is hidden."""
+    items = [i if type(i) is not Undecided or i.value is MISSING else known(i) for i in items]
+    pattern = [
+        i if type(i) is Undecided and type(i.origin) is not Unordered else MISSING for i in items
+    ]
+    rest, earlier = unhidden([item for item, place in zip(items, pattern) if place is MISSING])
+    if len(rest) == len(items):
+        return _decided(walk, rest, set(map(type, rest)), earlier)
+    if not rest and len(items) >= stock.LEAST_STOCK and type(pack := _origin(items[0])) is Pack:
+        if origins(items) == {pack: len(items)} and walk.are_new(items) and walk.may_drop(*items):
+            return stock.decode_shuffled, pack.encode(walk), len(items)
+    length = len(items) - next(
+        (n for n, i in enumerate(reversed(pattern)) if i is MISSING), len(items)
+    )
+    if rest and not earlier and is_itemised(walk, items[:length]):
+        return _list, *_itemised(walk, items[:length]), *sequence(walk, items[length:])
+    order = walk.order or earlier
     forms = walk.run.constants.forms(rest) if order and len(rest) > 1 else None
     if forms is None and not earlier:
-        return _list, *(everything if kinds <= OWN_FORMS else sequence(walk, everything))
-    unordered = tuple(walk.forms(rest)) if forms is None else frozenset(Counter(forms).items())
-    if len(rest) == len(items):
-        return _hidden_list, order, unordered
-    return (
-        _hidden_list,
-        order,
-        unordered,
-        *sequence(walk, [i if _is_open(i) else MISSING for i in everything]),
-    )
+        return _list, *sequence(walk, items)
+    if length > len(rest) and MISSING in pattern[: len(items) - len(rest)]:
+        waiting = [item for item in pattern if type(item) is Undecided]
+        if all(type(item.origin) is not Pack for item in waiting):
+            # No loop is working its way along these, and where they lie would multiply the states.
+            return _hidden_list, order, multiset(walk, [*rest, *waiting])
+    return _hidden_list, order, multiset(walk, rest, forms), *sequence(walk, pattern)
+
+
+def _itemised(walk: Walk, items: list[object]) -> list[Form]:
+    return item_forms(walk, itertools.count(-len(items) if walk.plans[walk.variable] else 0), items)
 
 
 def _is_sorted(items: list[object]) -> bool:
@@ -63,32 +107,26 @@ def _is_sorted(items: list[object]) -> bool:
     return items == ascending or items[::-1] == ascending
 
 
-def _is_open(item: object) -> bool:
-    return type(item) is Undecided and type(item.origin) is not Unordered
-
-
 def sequence(walk: Walk, items: Iterable[object]) -> list[Form]:
     """The forms of items, with one for each run of new undecided values of one origin."""
     forms: list[Form] = []
-    origin, form, count = None, None, 0
-    for item in items:
-        if type(item) is Undecided and item.value is MISSING and not walk.has_met(item):
-            if item.origin is not origin:
-                forms += [(_run, form, count)] if count else []
-                origin, form, count = item.origin, item.origin.encode(walk), 0
-            if not walk.known(item):
-                count += 1
-                continue
-        if count:
-            forms.append((_run, form, count))
-        origin, count = None, 0
-        forms.append(walk.form(item))
-    return [*forms, (_run, form, count)] if count else forms
+    for origin, group in itertools.groupby(items, _origin):
+        places = [*group]
+        if origin and len(places) > 1 and walk.are_new(places):
+            forms.append((_run, origin.encode(walk), len(places)))
+            walk.number(places)
+        else:
+            forms += walk.forms(places)
+    return forms
+
+
+def _origin(item: object) -> Origin | None:
+    return item.origin if type(item) is Undecided and item.value is MISSING else None
 
 
 def _run(decoder: Decoder, form: Form, count: int) -> list[Undecided]:
     origin = cast("Origin", decoder.value(form))
-    decoder.made += (places := [*map(Undecided, itertools.repeat(origin, count))])
+    decoder.made += (places := [*map(Undecided, [origin] * count)])
     decoder.mutable += 1
     return places
 
@@ -117,8 +155,7 @@ def _hidden_list(
 ) -> list[object]:
     made: list[object] = []
     decoder.keep(made, made.copy)
-    items = expanded(unordered) if isinstance(unordered, frozenset) else decoder.values(unordered)  # type: ignore[arg-type]
-    places = iter(hidden(items, order))
+    places = iter(hidden(cast("list[object]", decoder.value(unordered)), order))
     made += [next(places) if i is MISSING else i for i in items_of(decoder, pattern)] or places
     return made
 
@@ -250,6 +287,11 @@ def dict_form(walk: Walk, table: Table) -> Form:
         if values and (bag := bagged(kind, order, keys, values)):
             walk.reordered[id(table)] = order
             return bag.contents(walk)
+    itemised = (
+        kind is not OrderedDict
+        and run.constants.real_forms(keys)
+        and is_itemised(walk, table.values())
+    )
     if order and not order_of(run, table) and (forms := run.constants.forms(keys)):
         first = walk.key_orders.setdefault((walk.variable, frozenset(forms)), forms)
         order = order if walk.forgets_order(lambda: forms == first) else None
@@ -261,6 +303,10 @@ def dict_form(walk: Walk, table: Table) -> Form:
         return decode_empty, kind, None
     else:
         order, pairs = None, [*table.items()]
+    if itemised and not walk.plans[walk.variable]:
+        names, maker = walk.forms(key for key, _ in pairs), walk.form(factory)
+        parts = zip(names, item_forms(walk, names, (value for _, value in pairs)))
+        return _dict, kind, order, maker, *itertools.chain(*parts)
     return _dict, kind, order, walk.form(factory), *walk.forms(itertools.chain(*pairs))
 
 

@@ -20,7 +20,7 @@ _stamps = itertools.count()
 
 
 class _Shared(Exception):
-    """A container that was left out of an iterator's form has another holder after all."""
+    """An object that was taken to have one holder has another holder after all."""
 
 
 class Walk(Encoder):
@@ -38,6 +38,9 @@ class Walk(Encoder):
         self.counters: list[tuple[Variable, Change]] = []
         self.reordered: dict[int, Assumption] = {}
         """By id, the sets and dicts whose order has been forgotten."""
+        self.left_out: dict[Variable, None] = {}
+        """Those of which some items have been left out."""
+        self.plans: dict[Variable, bool | None] = {}
         self.histograms = []
         self._find_handler = handler
         self._handlers: dict[type, Handler] = {}
@@ -123,16 +126,29 @@ class Walk(Encoder):
         self._alive.append(value)
         return None
 
-    def has_met(self, value: object) -> bool:
-        return id(value) in self._numbers
+    def are_new(self, values: Sequence[object]) -> bool:
+        """Whether these are all different, and none has been met."""
+        identities = set(map(id, values))
+        if self._dropped and (shared := self._dropped & identities):
+            self._needed |= shared
+            raise _Shared
+        return len(identities) == len(values) and self._numbers.keys().isdisjoint(identities)
 
-    def may_drop(self, container: object) -> bool:
-        """Whether only iterators hold a container, so that nothing can change it."""
-        identity = id(container)
-        if identity in self._numbers or identity in self._needed:
+    def number(self, values: Sequence[object]) -> None:
+        """What `known` does, for many that are new."""
+        self._numbers.update(zip(map(id, values), itertools.count(len(self._numbers))))
+        self._alive.append(values)
+
+    def may_drop(self, *values: object) -> bool:
+        """Whether to take it that nothing else holds these. If wrong, the walk restarts."""
+        identities = set(map(id, values))
+        if not all(
+            each.isdisjoint(identities)
+            for each in (self._numbers.keys(), self._needed, self._shared.keys())
+        ):
             return False
-        self._dropped.add(identity)
-        return identity not in self._shared
+        self._dropped |= identities
+        return True
 
     def held(self, variable: Variable, value: object, growing: bool) -> Form:
         run, value = self.run, known(value)

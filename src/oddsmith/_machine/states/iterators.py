@@ -14,6 +14,7 @@ from oddsmith._machine.signals import Unencodable
 from oddsmith._machine.states.containers import items_of, sequence
 from oddsmith._machine.states.encoder import Handler, Walk
 from oddsmith._machine.values.abstract import Decoder, settle
+from oddsmith._machine.values.unread import read_all
 
 Recipe = tuple[Callable[..., object], tuple[object, ...], object]
 """What makes an iterator, from which arguments, and any state that it is then given."""
@@ -94,7 +95,9 @@ def _advanced(table: object, way: Way, passed: int) -> Iterator[object]:
 
 
 def _in_table(decoder: Decoder, table: Form, way: Way, passed: int) -> object:
-    return decoder.made_by(lambda: _advanced(decoder.value(table), way, passed))
+    return decoder.made_by(
+        lambda: _advanced(settle(decoder.run, decoder.value(table)), way, passed)
+    )
 
 
 def _count(walk: Walk, iterator: object) -> Form:
@@ -117,6 +120,8 @@ def _restored(
 ) -> object:
     def restore() -> object:
         parts = decoder.values(arguments)
+        if make is iter and type(parts[0]) is list:
+            read_all(decoder.run, parts[0][cast("int", state) :])
         iterator = make(*(settle(decoder.run, part) for part in parts[:1]), *parts[1:])
         if state is not None:
             with warnings.catch_warnings(action="ignore"):

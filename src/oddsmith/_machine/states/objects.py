@@ -52,7 +52,7 @@ def _class(walk: Walk, kind: type) -> None:
     if not run.constants.find(kind):
         if not run.assumptions.hold(Kind.INNER_CLASS):
             raise Unencodable(f"{kind.__name__}, a class that each play defines and then changes")
-        run.shared.adopt(kind)
+        run.shared.adopt(kind.__name__, kind)
         run.constants.token(kind)
 
 

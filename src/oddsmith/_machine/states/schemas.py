@@ -49,6 +49,8 @@ class Schema:
     objects: tuple[Slot, ...] = ()
     """In the order of encoding: iterators last, when it is known who else holds their lists."""
     idle: tuple[int, ...] = ()
+    numbers: tuple[int, ...] = ()
+    """The ints that are in the state."""
     undecided: bool = False
     place: Place = field(default_factory=Place)
     clocks: tuple[tuple[str, int], ...] = ()
@@ -91,7 +93,7 @@ class Schemas:
         sorts = tuple(map(self._sort, (point for point, _ in slots), variables, values))
         if (points, sorts) not in self.all:
 
-            def places(*wanted: _Sort) -> tuple[int, ...]:
+            def places(*wanted: object) -> tuple[int, ...]:
                 return tuple(place for place, sort in enumerate(sorts) if sort in wanted)
 
             objects = places(_Sort.OBJECT, _Sort.UNDECIDED) + places(_Sort.ITERATOR)
@@ -103,6 +105,7 @@ class Schemas:
                     (place, variables[place], self._order_of(variables[place])) for place in objects
                 ),
                 places(_Sort.IDLE),
+                places(int),
                 _Sort.UNDECIDED in sorts,
                 *self._place(points, {slot for slot, sort in zip(slots, sorts) if sort is Clock}),
             )

@@ -45,7 +45,7 @@ class Store:
         """How many objects have been rebuilt."""
         self._known, self._moduli = self.schemas.known, run.assumptions.moduli
         assumptions = run.assumptions
-        self._tails = bool(assumptions.withdrawn[Kind.SHALLOW]) and assumptions.hold(Kind.TAIL)
+        self.tails = bool(assumptions.withdrawn[Kind.SHALLOW]) and assumptions.hold(Kind.TAIL)
 
     def save(self, source: Schema) -> tuple[Schema, Key, int]:
         """The schema and key of the state in `run.frames`, and the effect of arriving there."""
@@ -87,7 +87,7 @@ class Store:
 
     def _flattened(self) -> tuple[tuple[Point, ...], tuple[object, ...]]:
         frames = self._run.frames
-        points, values = zip(*(without_tails(self._run, frames) if self._tails else frames))
+        points, values = zip(*(without_tails(self._run, frames) if self.tails else frames))
         frames.clear()
         return points, tuple(itertools.chain(*values))
 

@@ -1,5 +1,6 @@
 """The protocol of abstract values: how each is saved, how it is made real, and its operations."""
 
+import operator as ops
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from enum import Enum
@@ -14,6 +15,8 @@ from oddsmith._machine.signals import Unencodable
 
 T = TypeVar("T")
 Operator = Callable[..., object]
+
+COMPARISONS: frozenset[Operator] = frozenset({ops.lt, ops.le, ops.gt, ops.ge, ops.eq, ops.ne})
 
 
 class Use(Enum):
@@ -149,6 +152,25 @@ class Abstract:
 
     def binary(self, run: Run, operator: Operator, other: object, reflected: bool) -> object:
         return MISSING
+
+
+class Compact(Abstract):
+    """A container in a short form. It turns into the real one, for the rest of the run, when the
+    rules do anything with it that the short form cannot."""
+
+    __slots__ = ("container", "size")
+    kind: type
+    container: object
+    size: int
+
+    def real(self, run: Run, use: Use) -> object:
+        return self.settled(run)
+
+    def example(self) -> object:
+        return self.kind() if self.container is None else MISSING
+
+    def truth(self, run: Run) -> object:
+        return bool(self.size if self.container is None else self.container)
 
 
 class Stepper(Abstract):

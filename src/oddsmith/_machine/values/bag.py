@@ -8,9 +8,8 @@ from typing import cast
 
 from oddsmith._machine.assumptions import Assumption
 from oddsmith._machine.constants import Form, value_of
-from oddsmith._machine.frames import MISSING
 from oddsmith._machine.run import Run
-from oddsmith._machine.values.abstract import Abstract, Decoder, Encoder, Use
+from oddsmith._machine.values.abstract import Abstract, Compact, Decoder, Encoder, Use
 from oddsmith._machine.values.symbol import Marks, Symbol, Universe
 from oddsmith._machine.values.undecided import hidden
 
@@ -20,19 +19,18 @@ EMPTY: dict[type, Callable[[], object]] = {
 }
 
 
-class Bag(Abstract):
+class Bag(Compact):
     """A mark is a count in a list, 1 in a set, the value's form in a 1-tuple in a dict, or None.
 
-    Only searches and changes by a symbol of the pool keep this form. For anything else the bag
-    turns into the real container, for the rest of the run.
+    Only searches and changes by a symbol of the pool keep this form.
     """
 
-    __slots__ = ("container", "kind", "marks", "order", "size", "universe")
+    __slots__ = ("kind", "marks", "order", "universe")
 
     def __init__(self, kind: type, order: Assumption, universe: Universe, marks: Marks) -> None:
         self.kind, self.order, self.universe, self.marks = kind, order, universe, marks
         self.size = 0
-        self.container: object = None
+        self.container = None
 
     def takes(self, member: object) -> bool:
         return (
@@ -58,15 +56,6 @@ class Bag(Abstract):
             if not isinstance(made, list) and (made or self.kind is set):
                 run.orders.hidden[id(made)], run.symbol_keys = (made, self.order), True
         return self.container
-
-    def real(self, run: Run, use: Use) -> object:
-        return self.settled(run)
-
-    def example(self) -> object:
-        return EMPTY[self.kind]() if self.container is None else MISSING
-
-    def truth(self, run: Run) -> object:
-        return bool(self.size if self.container is None else self.container)
 
     def describe(self) -> str:
         return f"<a {self.kind.__name__} of {operator.index(self.size)} symbols>"

@@ -7,25 +7,34 @@ search that completes, no two members of a class have ever led to different beha
 """
 
 import bisect
+import math
 import operator as ops
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from fractions import Fraction
+from itertools import pairwise
+from types import FunctionType
 from typing import NoReturn, Protocol, cast
 
 from oddsmith._machine.constants import ATOMS, Form, value_of
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.run import Run
 from oddsmith._machine.signals import Undetermined
-from oddsmith._machine.values.abstract import Abstract, Encoder, Operator, Use
+from oddsmith._machine.values.abstract import COMPARISONS, Abstract, Encoder, Operator, Use
 from oddsmith._rules.primitives import size
 
 WIDE = 256
 """A range with more members than this is cut by bisection when it is compared with a number."""
 
-_MOST_MEMBERS = 100_000
+MOST_MEMBERS = 100_000
+_MOST_PARTS = 5_000
+_DIVISIONS: dict[Operator, bool] = {
+    ops.mod: True,
+    ops.imod: True,
+    ops.floordiv: False,
+    ops.ifloordiv: False,
+}
 _MOST_VIEWS = 200
-_COMPARISONS = frozenset({ops.lt, ops.le, ops.gt, ops.ge, ops.eq, ops.ne})
 
 
 class Class(Protocol):
@@ -45,13 +54,24 @@ class Class(Protocol):
 class Coarse(Abstract):
     """`values[i]`, where `i` is the unknown place of a member in its class."""
 
-    __slots__ = ("_results", "is_member", "members", "values")
+    __slots__ = ("_results", "instances_of", "is_member", "members", "values")
 
     def __init__(self, members: Class, values: Sequence[object], is_member: bool) -> None:
         self.members = members
         self.values = values
         self.is_member = is_member
         """Whether `values` are the members themselves."""
+        kinds = {int} if isinstance(values, range) else set(map(type, values))
+        plain = (
+            len(kinds) == 1
+            and not isinstance(values[0], type)
+            and not any(
+                type(vars(each).get("__getattribute__")) is FunctionType
+                for each in type(values[0]).__mro__
+            )
+        )
+        self.instances_of = kinds.pop() if plain else None
+        """The type of all the values, if they have one."""
         self._results: dict[Hashable, object] = {}
 
     def encode(self, encoder: Encoder) -> Form:
@@ -71,8 +91,7 @@ class Coarse(Abstract):
         return f"<one of {', '.join(map(repr, self.values[:3]))}{', ...' * bool(self.values[3:])}>"
 
     def example(self) -> object:
-        kinds = {int} if isinstance(self.values, range) else set(map(type, self.values))
-        return self.values[0] if len(kinds) == 1 and kinds <= ATOMS else MISSING
+        return self.values[0] if self.instances_of in ATOMS else MISSING
 
     def truth(self, run: Run) -> object:
         if isinstance(self.values, range):
@@ -84,7 +103,9 @@ class Coarse(Abstract):
     def binary(self, run: Run, operator: Operator, other: object, reflected: bool) -> object:
         values = self.values
         wide = isinstance(values, range) and size(values) > WIDE and values.step > 0
-        if not wide or operator not in _COMPARISONS or type(other) not in (int, float, Fraction):
+        if wide and operator in _DIVISIONS and type(other) is int and other > 0 and not reflected:
+            return self._divided(run, cast("range", values), other, _DIVISIONS[operator])
+        if not wide or operator not in COMPARISONS or type(other) not in (int, float, Fraction):
             return MISSING
         numbers, bound = cast("range", values), cast("int", other)
         places = range(size(numbers))
@@ -99,6 +120,22 @@ class Coarse(Abstract):
             parts = [places[:cut], places[cut:]]
         self.members.split(run, parts, False)
 
+    def _divided(self, run: Run, numbers: range, divisor: int, remainder: bool) -> object:
+        """A remainder or a quotient. The range is split into the ranges that share one."""
+        places, (first, last) = (
+            range(size(numbers)),
+            (numbers[0] // divisor, numbers[-1] // divisor),
+        )
+        count = divisor // math.gcd(divisor, numbers.step) if remainder else last - first + 1
+        if count == 1:
+            return numbers[0] % divisor if remainder else first
+        if count > _MOST_PARTS or size(numbers) <= MOST_MEMBERS:
+            return MISSING
+        if remainder:
+            self.members.split(run, [places[start::count] for start in range(count)], False)
+        cuts = [bisect.bisect_left(numbers, whole * divisor) for whole in range(first, last + 2)]
+        self.members.split(run, [places[a:b] for a, b in pairwise(cuts) if a < b], False)
+
     def mapped(self, run: Run, function: Callable[[object], object], key: Hashable) -> object:
         """`function` of this value, which must have no effect. `key`, if any, identifies it.
 
@@ -111,19 +148,9 @@ class Coarse(Abstract):
         return self._results[key]
 
     def _map(self, run: Run, function: Callable[[object], object]) -> object:
-        if size(self.values) > _MOST_MEMBERS or len(self.members.views) > _MOST_VIEWS:
+        if size(self.values) > MOST_MEMBERS or len(self.members.views) > _MOST_VIEWS:
             return MISSING
-        script = run.script
-        saved = script.steps, script.depth, script.sealed, run.draws, run.signal
-        script.steps, script.depth, script.sealed = [], 0, True
-        try:
-            forms = run.constants.real_forms(map(function, self.values))
-            if run.signal is not saved[-1] or run.draws != saved[-2]:
-                raise run.signal or Undetermined()
-        except (Exception, Undetermined):
-            forms, run.signal = None, saved[-1]
-        finally:
-            script.steps, script.depth, script.sealed, run.draws, _ = saved
+        forms = purely(run, function, self.values)
         if forms is None:
             return MISSING
         if len(set(forms)) == 1:
@@ -139,3 +166,21 @@ class Coarse(Abstract):
         if self.members.lasting:
             run.constants.token(self, real=False)
         return self
+
+
+def purely(
+    run: Run, function: Callable[[object], object], values: Iterable[object]
+) -> tuple[Form, ...] | None:
+    """The forms of a function's results, or None if it raises, draws or makes an object."""
+    script = run.script
+    saved = script.steps, script.depth, script.sealed, run.draws, run.signal
+    script.steps, script.depth, script.sealed = [], 0, True
+    try:
+        forms = run.constants.real_forms(map(function, values))
+        if run.signal is not saved[-1] or run.draws != saved[-2]:
+            raise run.signal or Undetermined()
+    except (Exception, Undetermined):
+        forms, run.signal = None, saved[-1]
+    finally:
+        script.steps, script.depth, script.sealed, run.draws, _ = saved
+    return forms

@@ -1,16 +1,16 @@
 """The iterators that the machine steps itself. Those over plain containers are Python's own."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NoReturn, cast
 
 from oddsmith._ir.instructions import GENERATOR
 from oddsmith._machine.assumptions import Assumption, Variable
 from oddsmith._machine.constants import Form, value_of
-from oddsmith._machine.frames import DONE, MISSING, Point, Unit
+from oddsmith._machine.frames import DONE, Point, Unit
 from oddsmith._machine.run import MAX_PASSES, Run
 from oddsmith._machine.values.abstract import Decoder, Encoder, Stepper, Use
 from oddsmith._machine.values.realize import realize
+from oddsmith._machine.values.undecided import known
 
 
 class Clock(Stepper):
@@ -140,22 +140,45 @@ class Traversal(Stepper):
         run.withdraw(self.order)
 
     def encode(self, encoder: Encoder) -> Form:
-        forms = encoder.run.constants.forms(self.items)
-        if forms is None:
-            return _decode_traversal, self.order, MISSING, *encoder.forms(self.items)
-        return _decode_traversal, self.order, frozenset(Counter(forms).items())
+        return _decode_traversal, self.order, multiset(encoder, self.items[::-1])
 
 
-def _decode_traversal(decoder: Decoder, order: Assumption, counts: Form, *forms: Form) -> Traversal:
+def _decode_traversal(decoder: Decoder, order: Assumption, items: Form) -> Traversal:
     decoder.mutable += 1
-    items = expanded(counts) if isinstance(counts, frozenset) else decoder.values(forms)[::-1]
-    return Traversal(decoder.run, items, order)
+    return Traversal(decoder.run, cast("list[object]", decoder.value(items)), order)
+
+
+def multiset(
+    encoder: Encoder, items: Sequence[object], forms: Sequence[Form] | None = None
+) -> Form:
+    """The form of a list in no particular order. `forms` are given if it holds only constants."""
+    others: list[object] = []
+    if forms is None:
+        found = [(item, encoder.run.constants.forms((item,))) for item in map(known, items)]
+        forms, others = (
+            [form[0] for _, form in found if form],
+            [item for item, form in found if not form],
+        )
+    counts = dict.fromkeys(forms, 0)
+    for form in forms:
+        counts[form] += 1
+    return _decode_multiset, frozenset(counts.items()), *encoder.forms(others)
+
+
+def _decode_multiset(
+    decoder: Decoder, counts: frozenset[tuple[Form, int]], *others: Form
+) -> list[object]:
+    return [*expanded(counts), *decoder.values(others)]
+
+
+def canonical(counts: Iterable[tuple[Form, int]]) -> list[tuple[Form, int]]:
+    """Constants with their counts, in a fixed order in which numbers and strings ascend."""
+    return sorted(counts, key=lambda pair: (type(pair[0]).__name__, _rank(pair[0])))
 
 
 def expanded(counts: frozenset[tuple[Form, int]]) -> list[object]:
-    """The items of a multiset of constants. Numbers and strings come in ascending order."""
-    ordered = sorted(counts, key=lambda pair: (type(pair[0]).__name__, _rank(pair[0])))
-    return [value_of(form) for form, count in ordered for _ in range(count)]
+    """The items of a multiset of constants."""
+    return [value_of(form) for form, count in canonical(counts) for _ in range(count)]
 
 
 def _rank(form: Form) -> int | str:

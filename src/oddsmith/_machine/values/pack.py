@@ -4,18 +4,20 @@ import operator
 from collections.abc import Sequence
 from typing import cast
 
+from oddsmith._machine.assumptions import Assumption
 from oddsmith._machine.constants import Form, value_of
 from oddsmith._machine.run import Run
 from oddsmith._machine.values.abstract import Decoder, Encoder
 from oddsmith._machine.values.population import Population
 from oddsmith._machine.values.symbol import Marks, Symbol, Universe
+from oddsmith._machine.values.undecided import Origin
 from oddsmith._rules.primitives import size
 
 
-class Pack:
+class Pack(Origin):
     """Equal constants are counted, and the symbols of one pool are counted by orbit."""
 
-    __slots__ = ("counts", "marks", "others", "size", "universe")
+    __slots__ = ("counts", "distinct", "inner", "marks", "others", "size", "spent", "universe")
 
     def __init__(self) -> None:
         self.size = 0
@@ -24,6 +26,12 @@ class Pack:
         self.marks: list[int] = []
         self.others: list[object] = []
         """Cards that can change, or that hold symbols: each is a branch of its own."""
+        self.inner: tuple[Origin, int] | None = None
+        """Cards that were shuffled in undecided: where they come from, and how many."""
+        self.distinct = False
+        """Whether it is known to have been made with one of each card."""
+        self.spent: Assumption | None = None
+        """Set if some cards have been dealt without being counted, so that no more can be."""
 
     @classmethod
     def of_universe(cls, universe: Universe, copies: int) -> "Pack":
@@ -43,7 +51,7 @@ class Pack:
         copies = total // sum(weights)
         forms = run.constants.forms(population.items) or ()
         pack.counts = {form: weight * copies for form, weight in zip(forms, weights)}
-        pack.size = total
+        pack.size, pack.distinct = total, total == size(population.values)
         return pack
 
     def _hold(self, universe: Universe, counts: Sequence[int]) -> None:
@@ -64,7 +72,14 @@ class Pack:
 
     def draw(self, run: Run) -> object:
         counts, marks, universe = self.counts, self.marks, self.universe
-        index = run.script.replayed(self.size)
+        if self.spent:
+            run.withdraw(self.spent)
+        if self.inner:
+            origin, count = self.inner
+            if not run.script.branch((count, self.size - count)):
+                self.size, self.inner = self.size - 1, (origin, count - 1) if count > 1 else None
+                return origin.draw(run)
+        index = None if self.inner else run.script.replayed(self.size)
         if index is None:
             weights = tuple(map(operator.mul, marks, universe.sizes)) if universe else ()
             if counts or self.others:
@@ -92,7 +107,8 @@ class Pack:
 
     def samples(self) -> Sequence[object]:
         symbols = self.universe.symbols[:1] if self.universe else []
-        return [*symbols, *map(value_of, self.counts), *self.others]
+        inner = self.inner[0].samples() if self.inner else ()
+        return [*symbols, *map(value_of, self.counts), *self.others, *inner]
 
     def cards(self) -> list[object]:
         """All of them, in no particular order."""
@@ -103,12 +119,16 @@ class Pack:
     def copy(self) -> "Pack":
         twin = Pack.__new__(Pack)
         twin.size, twin.counts, twin.others = self.size, self.counts.copy(), self.others.copy()
+        twin.inner, twin.spent, twin.distinct = self.inner, self.spent, self.distinct
         twin.universe = universe = self.universe
         twin.marks = cast("list[int]", universe.marks(self.marks)) if universe else []
         return twin
 
     def encode(self, encoder: Encoder) -> Form:
-        return encoder.known(self) or (_decode, *self.contents(encoder))
+        if form := encoder.known(self):
+            return form
+        inner = self.inner and (self.inner[0].encode(encoder), self.inner[1])
+        return _decode, self.spent, inner, *self.contents(encoder)
 
     def contents(self, encoder: Encoder) -> tuple[Form, ...]:
         universe = self.universe
@@ -140,5 +160,11 @@ class Pack:
         return self
 
 
-def _decode(decoder: Decoder, *contents: Form) -> Pack:
-    return decoder.keep(Pack()).fill(decoder, *contents)  # type: ignore[arg-type]
+def _decode(
+    decoder: Decoder, spent: Assumption | None, inner: tuple[Form, int] | None, *contents: Form
+) -> Pack:
+    pack = decoder.keep(Pack())
+    pack.spent = spent
+    if inner:
+        pack.inner, pack.size = (cast("Origin", decoder.value(inner[0])), inner[1]), inner[1]
+    return pack.fill(decoder, *contents)  # type: ignore[arg-type]

@@ -13,6 +13,7 @@ from oddsmith._machine.script import Offer
 from oddsmith._machine.values.abstract import Encoder
 from oddsmith._machine.values.coarse import WIDE, Coarse
 from oddsmith._machine.values.symbol import Universe
+from oddsmith._machine.values.undecided import Origin
 from oddsmith._rules.primitives import size
 from oddsmith._rules.symbols import Pool
 
@@ -25,7 +26,7 @@ _MOST_SPLIT_POPULATIONS = 4
 _MOST_KEPT = 50_000
 
 
-class Population:
+class Population(Origin):
     """Distinct real constants, as one line of the rules draws them."""
 
     def __init__(
@@ -47,13 +48,18 @@ class Population:
         self.universe, self.items, self.offer = None, values, weights
         if (subject := self.symmetric(run)) and not hold(Kind.UNCOMPARED, subject):
             self.universe = self._owner.universe(values, subject)
-        elif self.partition and hold(Kind.COARSE, self.span):
+        elif self.partition and self._is_coarse(run):
             self.items = [self._item(run, places) for places in self.partition]
             self.offer = tuple(
                 size(places) if isinstance(weights, int) else sum(weights[i] for i in places)
                 for places in self.partition
             )
         self.branches = size(self.items) > 1
+
+    def _is_coarse(self, run: Run) -> bool:
+        """Once too many of a line's populations have been split, only the first keep classes."""
+        earlier = self in self._owner.splits.get(self.span, ())
+        return run.assumptions.hold(Kind.COARSE, None if earlier else self.span)
 
     def _item(self, run: Run, places: Sequence[int]) -> object:
         members = _chosen(self.values, places)
@@ -99,6 +105,7 @@ class Population:
         if size(self.values) <= WIDE and splits[self.span].total() > _MOST_SPLITS:
             new = None
         if len(splits[self.span]) > _MOST_SPLIT_POPULATIONS:
+            del splits[self.span][self]
             run.withdraw(Assumption(Kind.COARSE, self.span))
         if new is None:
             run.script.expect(size(old), "This draw", "Compare it with a bound, or use symbols.")

@@ -9,13 +9,14 @@ from typing import NoReturn, cast
 
 import numpy as np
 
+from oddsmith._host.user_code import is_oddsmiths
 from oddsmith._ir.instructions import shown
 from oddsmith._machine.assumptions import Assumption, Kind, Variable
 from oddsmith._machine.constants import Form
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.run import Exact, Run, Terms
 from oddsmith._machine.signals import TallyRead, Undetermined
-from oddsmith._machine.values.abstract import Abstract, Encoder, Operator, Use
+from oddsmith._machine.values.abstract import COMPARISONS, Abstract, Encoder, Operator, Use
 from oddsmith._model.terminals import whole_if_possible
 
 MAX_MODULUS = 1_000
@@ -28,7 +29,6 @@ Change = tuple[Terms | None, Exact]
 """A counter as a combination of the last state's counters, if it is one, plus a step."""
 
 _SIGNS: dict[Operator, int] = {ops.add: 1, ops.iadd: 1, ops.sub: -1, ops.isub: -1}
-_COMPARISONS = frozenset({ops.lt, ops.le, ops.gt, ops.ge, ops.eq, ops.ne})
 
 
 class Tally(Abstract):
@@ -87,7 +87,7 @@ class Tally(Abstract):
         if sign and kind is int and (sign > 0 or not reflected):
             return Tally(self.terms, operator(self.offset, other))  # type: ignore[arg-type]
         if isinstance(other, Tally):
-            if not sign and operator not in _COMPARISONS:
+            if not sign and operator not in COMPARISONS:
                 return self.binary(run, operator, other.real(run, Use.ARITHMETIC), reflected)
             terms, number = other.terms, other.offset
         else:
@@ -95,7 +95,7 @@ class Tally(Abstract):
         kinds = {type(number), type(self.offset)}
         if not kinds <= EXACT or (Fraction in kinds and kinds & {np.int64, np.bool_}):
             return self._rounded(run, operator, other, reflected)
-        if sign or operator in _COMPARISONS:
+        if sign or operator in COMPARISONS:
             left, right = (self.terms, self.offset), (terms, number)
             left, right = (right, left) if reflected else (left, right)
             combine = ops.add if sign == 1 else ops.sub
@@ -172,8 +172,8 @@ def _tally(terms: Terms, offset: Exact) -> object:
 
 def keep_in_state(run: Run, counters: Iterable[Variable], reason: str) -> NoReturn:
     counters = list(counters)
-    for _, name in counters:
-        if reason and shown(name):
+    for function, name in counters:
+        if reason and shown(name) and not (function and is_oddsmiths(function.filename)):
             run.assumptions.notes[f"{shown(name)} is not a tally, because {reason}."] = None
     run.withdraw(*(Assumption(Kind.TALLY, counter) for counter in counters))
 

@@ -4,9 +4,10 @@ A shuffled list is a real list of these, which share one pack. So is a list whos
 forgotten, except that a look at one of its places withdraws that assumption.
 """
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import NoReturn, Protocol
+from typing import NoReturn, cast
 
 from oddsmith._machine.assumptions import Assumption
 from oddsmith._machine.constants import Form
@@ -18,13 +19,23 @@ from oddsmith._machine.values.abstract import Abstract, Decoder, Encoder, Use, s
 from oddsmith._machine.values.coarse import Coarse
 
 
-class Origin(Protocol):
+class Origin(ABC):
+    """Where undecided values come from."""
+
+    __slots__ = ()
+
+    @abstractmethod
     def draw(self, run: Run) -> object: ...
 
+    @abstractmethod
     def encode(self, encoder: Encoder) -> Form: ...
 
+    @abstractmethod
     def samples(self) -> Sequence[object]:
         """At least one of each sort of value that may be drawn."""
+
+    def place(self) -> "Undecided":
+        return Undecided(self)
 
 
 class Undecided(Abstract):
@@ -57,9 +68,7 @@ class Undecided(Abstract):
 
 
 def _decode(decoder: Decoder, origin: Form) -> Undecided:
-    value = decoder.keep(Undecided.__new__(Undecided))
-    value.origin, value.value = decoder.value(origin), MISSING  # type: ignore[assignment]
-    return value
+    return decoder.made_by(lambda: cast("Origin", decoder.value(origin)).place())
 
 
 def known(value: object) -> object:
@@ -69,7 +78,7 @@ def known(value: object) -> object:
     return value
 
 
-class Unordered:
+class Unordered(Origin):
     """Items whose order has been forgotten, on the assumption that it is never seen."""
 
     lasting = False
@@ -86,6 +95,7 @@ class Unordered:
     def draw(self, run: Run) -> object:
         """Any one of the items. The rules may use it in ways on which all of them agree."""
         if self._any is MISSING:
+            self.items = [*map(known, self.items)]
             if run.constants.real_forms(self.items) is None:
                 if any(item is not self.items[0] for item in self.items):
                     run.withdraw(self.assumption)
@@ -109,7 +119,7 @@ def hidden(items: list[object], order: Assumption | None) -> list[object]:
     return Unordered(items, order).places() if order and len(items) > 1 else items
 
 
-class AnyOrder:
+class AnyOrder(Origin):
     """A set of declared symbols, which has no order. Every order is tried, and all must agree."""
 
     def __init__(self, groups: Sequence[Sequence[object]]) -> None:
@@ -154,5 +164,5 @@ def unhidden(items: Sequence[object]) -> tuple[list[object], Assumption | None]:
 
 
 def revealed(items: list[object], origin: Origin, values: Sequence[object]) -> list[object]:
-    supply = iter(values)
+    supply = map(known, values)
     return [next(supply) if type(i) is Undecided and i.origin is origin else i for i in items]

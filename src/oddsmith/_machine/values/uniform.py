@@ -2,7 +2,7 @@
 
 import math
 import operator as ops
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
@@ -11,6 +11,7 @@ from typing import NoReturn, cast
 import numpy as np
 
 from oddsmith._errors import GameError, UnsupportedError
+from oddsmith._machine.assumptions import Assumption, Kind
 from oddsmith._machine.constants import Form
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.run import Run
@@ -35,20 +36,29 @@ def warn_inexact(run: Run, number: float) -> None:
 class Uniform(Abstract):
     """Equally likely to be anywhere from `low` to `high`."""
 
-    __slots__ = ("high", "kind", "low")
+    __slots__ = ("high", "kind", "low", "spent")
 
     def __init__(self, kind: type = float, low: Fraction = _ZERO, high: Fraction = _ONE) -> None:
         self.kind, self.low, self.high = kind, low, high
+        self.spent: Hashable = None
+        """The line at which it was rounded to a draw of its own. It must not be read again."""
+
+    def unspent(self, run: Run) -> "Uniform":
+        if self.spent is not None:
+            run.withdraw(Assumption(Kind.UNREAD, self.spent))
+        return self
 
     def encode(self, encoder: Encoder) -> Form:
+        self.unspent(encoder.run)
         return encoder.known(self) or (_decode, self.kind, self.low, self.high)
 
     def real(self, run: Run, use: Use) -> NoReturn:
         run.refuse(
             GameError,
-            f"{use.value} random() has no exact answer: it can only be compared with numbers, as "
-            "in `rng.random() < 0.3`. For a whole number use randint or choice, for unequal "
-            "chances use choices with weights, and for a continuous quantity use simulate.",
+            f"{use.value} random() has no exact answer: it can only be scaled, and then rounded or "
+            "compared with numbers, as in `rng.random() < 0.3`. For a whole number use randint or "
+            "choice, for unequal chances use choices with weights, and for a continuous quantity "
+            "use simulate.",
         )
 
     def describe(self) -> str:
@@ -87,6 +97,8 @@ class Uniform(Abstract):
         )
 
     def is_below(self, run: Run, bound: float) -> bool:
+        if self.spent is not None:
+            self.unspent(run)
         common = type(bound) is float and self.low is _ZERO and self.high is _ONE
         split = _SPLITS.get(bound) if common else None
         if split is None:

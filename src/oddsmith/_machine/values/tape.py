@@ -2,6 +2,14 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from typing import cast
+
+from oddsmith._machine.constants import Form
+from oddsmith._machine.frames import MISSING
+from oddsmith._machine.run import Run
+from oddsmith._machine.values.abstract import COMPARISONS, Abstract, Encoder, Operator, Use
+
+_RING = (operator.add, operator.iadd, operator.sub, operator.isub, operator.mul, operator.imul)
 
 Operation = Callable[[int, int], int]
 Values = list[int]
@@ -25,6 +33,11 @@ class Tape:
             self._constants[value] = len(self.values)
             self.values.append(value)
         return self._constants[value]
+
+    def keep(self, value: object) -> int:
+        """The place of something that is only to be handed back."""
+        self.values.append(cast("int", value))
+        return len(self.values) - 1
 
     def apply(self, operation: Operation, left: "Size | int", right: "Size | int") -> "Size":
         step = operation, self.place(left), self.place(right)
@@ -102,3 +115,44 @@ class Size:
         value: int = self.tape.values[self.place]
         self.tape.test(operator.eq, self, value)
         return value
+
+
+class Taped(Abstract):
+    """What the rules hold in place of a whole number that is on a tape."""
+
+    __slots__ = ("size",)
+
+    def __init__(self, size: Size) -> None:
+        self.size = size
+
+    def real(self, run: Run, use: Use) -> int:
+        return operator.index(self.size)
+
+    def encode(self, encoder: Encoder) -> Form:
+        return operator.index(self.size)
+
+    def describe(self) -> str:
+        return str(self.size.tape.values[self.size.place])
+
+    def example(self) -> object:
+        return 0
+
+    def truth(self, run: Run) -> object:
+        return bool(self.size)
+
+    def binary(self, run: Run, operator: Operator, other: object, reflected: bool) -> object:
+        if type(other) is not int and type(other) is not Taped:
+            return MISSING
+        tape, mine, its = (
+            self.size.tape,
+            self.size,
+            other.size if isinstance(other, Taped) else other,
+        )
+        left, right = (its, mine) if reflected else (mine, its)
+        if operator in COMPARISONS:
+            return tape.test(cast("Operation", operator), left, right)
+        return (
+            Taped(tape.apply(cast("Operation", operator), left, right))
+            if operator in _RING
+            else MISSING
+        )

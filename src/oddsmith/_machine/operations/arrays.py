@@ -1,0 +1,159 @@
+"""The operations on an array of draws that leave it abstract. Any other makes it real."""
+
+import itertools
+import operator as ops
+from collections.abc import Callable
+from types import MethodType
+from typing import cast
+
+import numpy as np
+
+from oddsmith._machine.assumptions import Assumption, Kind
+from oddsmith._machine.frames import MISSING
+from oddsmith._machine.operations import prelude
+from oddsmith._machine.operations.members import Members, members
+from oddsmith._machine.operations.table import Instead, models
+from oddsmith._machine.run import Run
+from oddsmith._machine.values.abstract import COMPARISONS, Operator, Use, settle
+from oddsmith._machine.values.array import Array, Computed
+from oddsmith._machine.values.realize import realize
+from oddsmith._machine.values.undecided import Undecided, hidden
+
+_ELEMENTWISE = COMPARISONS | {ops.add, ops.sub, ops.mul, ops.and_, ops.or_}
+_WHOLE, _TRUTH = np.dtype(np.int64), np.dtype(np.bool_)
+_COUNT = type(np.count_nonzero([1]))
+
+Reduction = Callable[[Run, Array], object]
+_METHODS: dict[str, Callable[..., object]] = {}
+
+
+def elementwise(run: Run, operator: Operator, left: object, right: object) -> object:
+    arrays = [each for each in (left, right) if type(each) is Array]
+    first, other = arrays[0], right if type(left) is Array else left
+    examples = [each.example() if type(each) is Array else each for each in (left, right)]
+    if operator not in _ELEMENTWISE or type(other) not in (Array, int, np.int64, str):
+        return MISSING
+    try:
+        dtype = cast("np.ndarray", operator(*examples)).dtype
+    except (TypeError, OverflowError):
+        return MISSING
+    if dtype not in (_WHOLE, _TRUTH) or len({len(each.row(run)) for each in arrays}) > 1:
+        return MISSING
+    if type(other) is Array:
+        found = Members([*zip(first.row(run), other.row(run))], None)
+    else:
+        found = cast("Members", members(run, first.items))
+        found.items[:] = [(item, other) if first is left else (other, item) for item in found.items]
+    pairs = cast("list[tuple[object, object]]", found.items)
+    items = hidden([Undecided(Computed(operator, *pair)) for pair in pairs], found.order)
+    made = Array(items, dtype, first.line)
+    if first is left and type(other) is not Array and operator in COMPARISONS:
+        made.test = first.items, operator, other
+    return made
+
+
+def array_item(run: Run, array: Array, key: object) -> object:
+    if type(key) is Array and key.test and key.test[0] is array.items:
+        chosen = run.invoke(prelude.passing, *key.test)
+        return Array(chosen, array.dtype, array.line)
+    key, row = key if type(key) is Array else realize(run, key, Use.INDEX), array.row(run)
+    if type(key) is slice and {type(key.start), type(key.stop), type(key.step)} <= {
+        int,
+        type(None),
+    }:
+        array.viewed = True
+        return Array(row[key], array.dtype, array.line, viewed=True)
+    return (
+        row[key]
+        if isinstance(key, int | np.integer)
+        and type(key) is not bool
+        and -len(row) <= key < len(row)
+        else MISSING
+    )
+
+
+def array_attribute(run: Run, array: Array, name: str) -> object:
+    if name in _METHODS:
+        return MethodType(_METHODS[name], array)
+    count = len(array.row(run))
+    return {"size": count, "shape": (count,), "ndim": 1, "dtype": array.dtype}.get(name, MISSING)
+
+
+def _reduction(
+    name: str, *functions: object, numeric: bool = True
+) -> Callable[[Reduction], Reduction]:
+    """For a method of this name, unless that is empty, and for NumPy's functions."""
+
+    def real(owner: object, *arguments: object, **keywords: object) -> object:
+        return getattr(owner, name)(*arguments, **keywords)
+
+    def register(reduction: Reduction) -> Reduction:
+        @models(real, *functions)
+        def model(run: Run, given: object) -> object:
+            array = settle(run, given)
+            if type(array) is not Array or not array.row(run):
+                return MISSING
+            return (
+                reduction(run, array) if array.dtype in (_WHOLE, _TRUTH) or not numeric else MISSING
+            )
+
+        return reduction
+
+    _METHODS.update({name: real} if name else {})
+    return register
+
+
+def _then(finish: object, function: object, *arguments: object) -> Instead:
+    return Instead(prelude.composed, (finish, function, *arguments))
+
+
+@models(prelude.as_array)
+def _as_array(run: Run, like: Array, items: object) -> Array:
+    return Array(items, like.dtype, like.line)
+
+
+def _hollow(array: Array) -> Array:
+    """What `as_array` needs to know of an array, without keeping its items in the state."""
+    return Array([], array.dtype, array.line)
+
+
+_reduction("sum", np.sum)(lambda run, array: Instead(sum, (array.items,)))
+_reduction("max", np.max, np.amax)(lambda run, array: Instead(max, (array.items,)))
+_reduction("min", np.min, np.amin)(lambda run, array: Instead(min, (array.items,)))
+_reduction("any", np.any)(lambda run, array: _then(np.bool_, any, array.items))
+_reduction("all", np.all)(lambda run, array: _then(np.bool_, all, array.items))
+_reduction("mean", np.mean)(lambda run, array: Instead(prelude.mean, (array.items,)))
+_reduction("", np.count_nonzero)(lambda run, array: _then(_COUNT, prelude.nonzero, array.items))
+_reduction("tolist", numeric=False)(lambda run, array: Instead(prelude.natives, (array.items,)))
+_reduction("", np.sort, numeric=False)(
+    lambda run, array: Instead(prelude.rearranged, (_hollow(array), array.items, False))
+)
+_reduction("", np.unique, numeric=False)(
+    lambda run, array: Instead(prelude.rearranged, (_hollow(array), array.items, True))
+)
+
+
+@_reduction("sort", numeric=False)
+def _sort(run: Run, array: Array) -> object:
+    run.changes()
+    if array.viewed:
+        run.withdraw(Assumption(Kind.LAZY, array.line))
+    array.items = array.row(run).copy()
+    return Instead(prelude.sort, (array.items,))
+
+
+@_reduction("cumsum", np.cumsum)
+def _cumsum(run: Run, array: Array) -> object:
+    sums = itertools.accumulate(
+        array.row(run),
+        lambda *pair: Undecided(Computed(ops.add, *pair)),
+        initial=cast("object", np.int64(0)),
+    )
+    return Array([*sums][1:], _WHOLE, array.line)
+
+
+@_reduction("", np.diff)
+def _diff(run: Run, array: Array) -> object:
+    pairs = itertools.pairwise(array.row(run))
+    steps = [Undecided(Computed(ops.sub, later, earlier)) for earlier, later in pairs]
+    return Array(steps, _WHOLE, array.line) if array.dtype == _WHOLE else MISSING

@@ -1,0 +1,140 @@
+"""Sorts draws without deciding them, where they are exchangeable."""
+
+import operator
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from itertools import zip_longest
+from types import FunctionType
+from typing import cast
+
+import numpy as np
+
+from oddsmith._machine.assumptions import Assumption, Kind
+from oddsmith._machine.constants import Form, is_bare_tuple, value_of
+from oddsmith._machine.frames import MISSING
+from oddsmith._machine.run import Run
+from oddsmith._machine.values.abstract import Use
+from oddsmith._machine.values.coarse import Coarse, purely
+from oddsmith._machine.values.iterators import canonical
+from oddsmith._machine.values.pack import Pack
+from oddsmith._machine.values.population import Population
+from oddsmith._machine.values.ranked import sorted_draws
+from oddsmith._machine.values.realize import realize
+from oddsmith._machine.values.undecided import Undecided, Unordered, origins
+from oddsmith._rules.primitives import size
+
+_MOST_CLASSES = 1_000
+
+Key = Callable[[object], object]
+
+
+def totally_ordered(keys: Sequence[object]) -> bool:
+    """Whether any two of these are sure to be ordered or equal."""
+    kinds = set(map(type, keys))
+    alike = len(kinds) == 1 and kinds <= {str, np.int64, np.float64, np.bool_, np.str_}
+    if alike or kinds <= {int, bool, float, Fraction}:
+        return all(key == key for key in keys)
+    if not all(is_bare_tuple(key) and type(key).__lt__ is tuple.__lt__ for key in keys):  # type: ignore[operator]
+        return False
+    columns = zip_longest(*cast("list[tuple[object]]", keys), fillvalue=MISSING)
+    return all(totally_ordered([key for key in each if key is not MISSING]) for each in columns)
+
+
+def by_key(run: Run, items: Sequence[object], key: object) -> list[object] | None:
+    """The items in ascending order and still undecided, or None if that cannot be done."""
+    classes = _classes(run, items)
+    if classes is None or not (key is None or _is_pure(run, key)):
+        return None
+    values = [*map(value_of, classes)]
+    function = cast("Key | None", key) or _ranking(run, values)
+    keys = [function and _key(run, function, value) for value in values]
+    if not function or any(each is MISSING for each in keys):
+        return None
+    if not totally_ordered(keys) or len(set(keys)) < len(keys):
+        return None
+    order = sorted(zip(keys, classes), key=operator.itemgetter(0))
+    return _exchange(run, items, {form: classes[form] for _, form in order})[0]
+
+
+def by_class(run: Run, items: Sequence[object]) -> tuple[list[object], Assumption] | None:
+    """Dealt cards, class by class, so that a state need not count the rest of the pack."""
+    first = items[0] if items else None
+    dealt = type(first) is Undecided and type(first.origin) is Pack
+    if not dealt or (classes := _classes(run, items)) is None or len(classes) < 3:
+        return None
+    return _exchange(run, items, dict(canonical(classes.items())))
+
+
+def _classes(run: Run, items: Sequence[object]) -> dict[Form, int] | None:
+    """The weights of the classes, if the items are undecided and all of one simple origin."""
+    counts = origins(items)
+    if len(items) < 2 or [*counts.values()] != [len(items)]:
+        return None
+    (origin,) = counts
+    if not run.assumptions.hold(Kind.UNSORTED, run.line()):
+        return None
+    if type(origin) is Pack:
+        return (
+            origin.counts.copy()
+            if origin.size == sum(origin.counts.values()) and not origin.spent
+            else None
+        )
+    if type(origin) is not Population or size(origin.items) > _MOST_CLASSES:
+        return None
+    weights = [1] * origin.offer if isinstance(origin.offer, int) else origin.offer
+    return dict(zip(run.constants.forms(origin.items) or (), weights))
+
+
+def _exchange(
+    run: Run, items: Sequence[object], classes: dict[Form, int]
+) -> tuple[list[object], Assumption]:
+    """Sorted draws, of which the items become a permutation that must never be seen."""
+    places, assumption = cast("Sequence[Undecided]", items), Assumption(Kind.UNSORTED, run.line())
+    if type(origin := places[0].origin) is Pack:
+        origin.spent = assumption
+    draws = sorted_draws(
+        tuple(classes), tuple(classes.values()), type(origin) is not Pack, len(items)
+    )
+    unordered = Unordered(draws, assumption)
+    for place in places:
+        place.origin = unordered
+    return draws.copy(), assumption
+
+
+def _is_pure(run: Run, function: object) -> bool:
+    """Whether a function can reach nothing that a play may change."""
+    if type(function) is FunctionType and not function.__closure__:
+        parts = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        return run.constants.real_forms(parts) is not None
+    getter = type(function) in (operator.itemgetter, operator.attrgetter)
+    return run.constants.real_forms(function.__reduce__()[1] if getter else (function,)) is not None
+
+
+def _key(run: Run, function: Key, value: object) -> object:
+    """The key that all of a class share, once it has been split so that they do."""
+    if type(value) is Coarse:
+        return realize(run, value.mapped(run, function, None), Use.ORDERING)
+    forms = purely(run, function, [value])
+    return value_of(forms[0]) if forms else MISSING
+
+
+def _ranking(run: Run, classes: Sequence[object]) -> Key | None:
+    """A key that sorts the members of these classes as their own `<` does."""
+    groups = [each.values if type(each) is Coarse else [each] for each in classes]
+    if sum(map(size, groups)) > _MOST_CLASSES:
+        return None
+    values = cast("list[int]", [value for group in groups for value in group])
+    if totally_ordered(values):
+        return lambda value: value
+
+    def ranks(_: object) -> tuple[int, ...]:
+        below = [[bool(other < value) for other in values] for value in values]
+        counts = [*map(sum, below)]
+        consistent = below == [[other < count for other in counts] for count in counts]
+        return tuple(counts) if consistent else ()
+
+    if (key := run.constants.forms(values)) not in run.rankings:
+        found = purely(run, ranks, [None]) if len(values) <= 200 else None
+        run.rankings[key] = cast("tuple[int, ...]", value_of(found[0])) if found else ()
+    by_id = dict(zip(map(id, values), run.rankings[key]))
+    return (lambda value: by_id[id(value)]) if by_id else None
