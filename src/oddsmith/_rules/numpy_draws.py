@@ -200,7 +200,9 @@ class _NumpyDraws:
 
     def _permutation(self, x: ArrayLike, **axis: int) -> Array:
         drawn = self._rehearse("permutation", x, **axis)
-        items = np.arange(x) if isinstance(x, int | np.integer) else np.asarray(x)
+        items, axis = (
+            (np.arange(x), {}) if isinstance(x, int | np.integer) else (np.asarray(x), axis)
+        )
         row = self._row(drawn, items.astype, replace=False)
         return self._permuted(items, **axis) if row is None else cast("Array", row)
 
