@@ -22,6 +22,7 @@ from types import (
     UnionType,
     WrapperDescriptorType,
 )
+from typing import cast
 
 import numpy as np
 
@@ -130,6 +131,14 @@ class Constants:
         if token is None:
             token = self._equal[key] = self.token(value, _all_real(parts))
         return token
+
+    def unordered(self, members: frozenset[object]) -> frozenset[object]:
+        """One constant for all equal frozensets that are out of order. It is not real."""
+        if not self.by_value or (forms := self.forms(members)) is None:
+            return members
+        if (key := frozenset(forms)) not in self._equal:
+            self._equal[key] = self.token(frozenset([*members]), real=False)
+        return cast("frozenset[object]", self._equal[key].value)
 
     def _is_fixed(self, value: object) -> bool:
         kind = type(value)

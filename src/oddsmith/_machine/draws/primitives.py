@@ -193,7 +193,8 @@ class Branching:
         self, items: NDArray[np.generic], weights: Weights, count: int, replace: bool
     ) -> object:
         run = self._run
-        if count < LEAST_ARRAY or not run.assumptions.hold(Kind.LAZY, line := run.line()):
+        worth = count >= LEAST_ARRAY and not items.dtype.hasobject
+        if not worth or not run.assumptions.hold(Kind.LAZY, line := run.line()):
             return None
         source = self._source([*items], weights) if replace else self._pack([*items], None, 1)
         return Array(self._undecided(cast("Origin", source), count), items.dtype, line)

@@ -45,8 +45,11 @@ def elementwise(run: Run, operator: Operator, left: object, right: object) -> ob
         found = cast("Members", members(run, first.items))
         found.items[:] = [(item, other) if first is left else (other, item) for item in found.items]
     pairs = cast("list[tuple[object, object]]", found.items)
-    items = hidden([Undecided(Computed(operator, *pair)) for pair in pairs], found.order)
-    made = Array(items, dtype, first.line)
+    items: list[object] = [Undecided(Computed(operator, *pair)) for pair in pairs]
+    if type(other) is str or any(each.dtype.kind not in "biuf" for each in arrays):
+        # NumPy's strings compare as Python's do, and give Python's truth values.
+        items = [Undecided(Computed(dtype.type, item)) for item in items]
+    made = Array(hidden(items, found.order), dtype, first.line)
     if first is left and type(other) is not Array and operator in COMPARISONS:
         made.test = first.items, operator, other
     return made
@@ -138,8 +141,8 @@ def _sort(run: Run, array: Array) -> object:
     run.changes()
     if array.viewed:
         run.withdraw(Assumption(Kind.LAZY, array.line))
-    array.items = array.row(run).copy()
-    return Instead(prelude.sort, (array.items,))
+    array.items, array.test = array.row(run).copy(), None
+    return Instead(prelude.sort, (array.items, False))
 
 
 @_reduction("cumsum", np.cumsum)

@@ -2,7 +2,15 @@
 
 import operator as ops
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, MutableSequence, Sequence, Sized
+from collections.abc import (
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    MutableSequence,
+    Sequence,
+    Sized,
+)
 from typing import cast
 
 from oddsmith._machine.constants import ATOMS, OWN_FORMS, is_bare_tuple
@@ -26,7 +34,7 @@ from oddsmith._machine.operations.members import (
 from oddsmith._machine.operations.scalars import DICTS, PLAIN, SEQUENCES, SETS, key_for, same, truth
 from oddsmith._machine.operations.table import Instead, method, models
 from oddsmith._machine.run import Opaque, Run
-from oddsmith._machine.values.abstract import Compact, Use, settle
+from oddsmith._machine.values.abstract import Compact, Stepper, Use, settle
 from oddsmith._machine.values.array import Array
 from oddsmith._machine.values.bag import Bag, Values, entry
 from oddsmith._machine.values.coarse import Coarse, purely
@@ -190,6 +198,8 @@ def contains(run: Run, container: object, wanted: object) -> object:
         return any(same(run, each, wanted) for each in found.items)
     if own := users_method(run, known, "__contains__"):
         return truth(run, run.invoke(own, known, wanted))
+    if isinstance(known, Stepper | Iterator):
+        run.changes()
     return for_real(run, Use.INSIDE, ops.contains, (known, wanted))
 
 
@@ -356,7 +366,7 @@ def copied(run: Run, table: Table) -> object:
 
 
 @method((dict, defaultdict, OrderedDict), "update", changes=True)
-def _update(run: Run, table: Table, other: object = (), **named: object) -> object:
+def _update(run: Run, table: Table, other: object = (), /, **named: object) -> object:
     other = settle(run, other)
     if type(other) in DICTS:
         pairs: list[object] = [*cast("Table", other).items()]
@@ -377,7 +387,7 @@ def _update(run: Run, table: Table, other: object = (), **named: object) -> obje
 
 
 @models(dict)
-def _dict(run: Run, other: object = (), **named: object) -> object:
+def _dict(run: Run, other: object = (), /, **named: object) -> object:
     table: Table = {}
     return MISSING if _update(run, table, other, **named) is MISSING else table
 

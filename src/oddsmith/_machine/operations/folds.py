@@ -278,7 +278,9 @@ def _arrange(
 
 @method((list,), "sort", changes=True)
 def _sort(run: Run, items: list[object], *, key: object = None, reverse: object = False) -> object:
-    return Instead(prelude.sort, (items,), {"key": key, "reverse": reverse})
+    if key is None:
+        return Instead(prelude.sort, (items, reverse))
+    return Instead(prelude.sort_by, (items, key, reverse))
 
 
 def _best_few(function: object, largest: bool) -> None:

@@ -11,7 +11,7 @@ from oddsmith._machine.assumptions import Kind
 from oddsmith._machine.constants import ATOMS, is_bare_tuple, overrides
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations import prelude
-from oddsmith._machine.operations.foreign import for_real, users_method
+from oddsmith._machine.operations.foreign import class_of, for_real, users_method
 from oddsmith._machine.operations.hands import Hand
 from oddsmith._machine.operations.members import VIEWS, is_iterable, members
 from oddsmith._machine.operations.scalars import CONTAINERS, is_generated
@@ -78,7 +78,7 @@ def _example(run: Run, value: object) -> object:
     """A real value that takes the same format specifications."""
     value = known(value)
     if type(value) is Undecided and type(value.origin) is not Unordered:
-        kinds = {type(each): each for each in value.origin.samples()}
+        kinds = {type(e): e for e in (_example(run, each) for each in value.origin.samples())}
         value = kinds.popitem()[1] if len(kinds) == 1 else None
     example = value.example() if isinstance(value, Abstract) else value
     return example if type(example) in ATOMS else None
@@ -115,9 +115,9 @@ def formatted(run: Run, value: object, convert: Convert, layout: object, place: 
         make = partial(_formatted, convert=convert, layout=layout)
         if (text := unread(run, place, make, [value])) is not MISSING:
             return text
-        value = known(value)
-        if not layout and convert is not ascii and not overrides(type(value), "__format__"):
-            by_str = convert is not repr and overrides(type(value), "__str__")
+        kind = class_of(value := known(value))
+        if not layout and convert is not ascii and not overrides(kind, "__format__"):
+            by_str = convert is not repr and overrides(kind, "__str__")
             if own := users_method(run, value, "__str__" if by_str else "__repr__"):
                 text = run.invoke(own, value)
                 return (
@@ -150,7 +150,7 @@ models(format)(lambda run, value, layout="": formatted(run, value, None, layout,
 
 
 @method((str,), "format")
-def _format(run: Run, template: str, *values: object, **named: object) -> object:
+def _format(run: Run, template: str, /, *values: object, **named: object) -> object:
     def fill(*parts: object) -> str:
         return template.format(*parts[: len(values)], **dict(zip(named, parts[len(values) :])))
 

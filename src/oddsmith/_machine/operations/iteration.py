@@ -68,14 +68,19 @@ def iterate(run: Run, value: object) -> Iterator[object] | Stepper:
         return iter(in_order(run, value) or () if order else cast("Iterable[object]", known))
     if kind in (list, deque) or (is_bare_tuple(known) and ATOMS.issuperset(map(type, known))):  # type: ignore[call-overload]
         return iter(cast("Iterable[object]", known))
+    if type(known) is Array:
+        known.viewed = True  # The loop would see a change to it.
     if is_bare_tuple(known) or kind in (Uniforms, Array):
         return iter(in_order(run, known) or ())  # The items of a list can be made real in place.
     if isinstance(known, Coarse) and (items := _parts(run, known)) is not None:
         return iter(items)
     if own := users_method(run, known, "__iter__"):
         made = settle(run, run.invoke(own, known))
-        if made is not known and (isinstance(made, Stepper) or hasattr(type(made), "__next__")):
+        if isinstance(made, Stepper) or _is_passive(made):
             return iterate(run, made)
+        if hasattr(type(made), "__next__"):
+            run.changes()
+            return Foreign(cast("Iterator[object]", made))
     use = Use.INSIDE if isinstance(known, Coarse) or not hasattr(kind, "__iter__") else Use.LIBRARY
     run.changes()
     made = iter(cast("Iterable[object]", realize(run, known, use)))

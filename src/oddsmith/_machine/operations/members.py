@@ -143,7 +143,8 @@ def in_order(run: Run, container: object) -> list[object] | None:
 def hide(run: Run, made: Collection[object], order: Assumption | None) -> Collection[object]:
     """Record that a new set or dict was filled out of order."""
     if order and isinstance(made, frozenset):
-        run.orders.frozen[made] = order
+        if not (run.symbol_keys and _universe_within(made)):
+            run.orders.frozen[made := run.constants.unordered(made)] = order
     elif order and (type(made) is not OrderedDict or run.withdraw(order)):
         run.orders.hidden.setdefault(id(made), (made, order))
         run.orders.histories.pop(id(made), None)

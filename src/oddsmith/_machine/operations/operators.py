@@ -84,9 +84,11 @@ def binary(run: Run, operator: Operator, left: object, right: object) -> object:
 
 def _mirrors_equality(value: object) -> bool:
     """Whether `!=` is just the opposite of `==`."""
-    kind, bases = type(value), (object, list, tuple, deque, dict, set, frozenset)
-    inherited = kind not in ABSTRACT and any(kind.__ne__ is base.__ne__ for base in bases)
-    return inherited or kind in (int, str, Symbol)
+    kind, bases = type(value), (list, tuple, deque, dict, set, frozenset)
+    inherited = kind.__ne__ is object.__ne__ or any(
+        kind.__ne__ is base.__ne__ and kind.__eq__ is base.__eq__ for base in bases
+    )
+    return (inherited and kind not in ABSTRACT) or kind in (int, str, Symbol)
 
 
 def _abstractly(run: Run, operator: Operator, left: object, right: object) -> object:
@@ -108,6 +110,8 @@ def _abstractly(run: Run, operator: Operator, left: object, right: object) -> ob
 
 def _by_users(run: Run, operator: Operator, left: object, right: object) -> object:
     """Try the operator's special methods in Python's order, as long as they are the user's."""
+    if class_of(left) is Coarse:
+        return MISSING
     own, mirror = _SPECIAL[operator]
     calls = [(left, name, right) for name in own] + [(right, mirror, left)]
     calls = [

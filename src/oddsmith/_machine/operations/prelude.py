@@ -143,8 +143,17 @@ def apart(cards: Iterable[T], other: frozenset[T], line: object) -> bool:
     return not any(card in other for card in cards)
 
 
-def sort(items: list[int], **options: bool) -> None:
-    items[:] = sorted(items, **options)  # type: ignore[call-overload]
+def sort(items: list[int], reverse: bool) -> None:
+    items[:] = sorted(items, reverse=reverse)
+
+
+def sort_by(items: list[T], key: Callable[[T], int], reverse: bool) -> None:
+    """While Python sorts a list, the key finds it empty."""
+    held, items[:] = items.copy(), ()
+    try:
+        held = sorted(held, key=key, reverse=reverse)
+    finally:
+        items[:] = held
 
 
 def extend(items: list[T], more: Iterable[T]) -> None:
@@ -255,7 +264,7 @@ def choices(rng: Chance, items: Sequence[T], weights: Sequence[int] | None, coun
     return [rng.choices(items, weights)[0] for _ in range(count)]
 
 
-def construct(made: T, initialise: Function, *arguments: object, **keywords: object) -> T:
+def construct(made: T, initialise: Function, /, *arguments: object, **keywords: object) -> T:
     if (result := initialise(made, *arguments, **keywords)) is not None:
         raise TypeError(f"__init__() should return None, not {type(result).__name__!r}")
     return made

@@ -60,7 +60,9 @@ def same(run: Run, item: object, wanted: object) -> bool:
     if item is wanted and type(item) in (Symbol, Uniform):
         return True
     if item is wanted and type(item) not in ABSTRACT and not isinstance(item, tuple):
-        return True
+        # One record that holds a class of values may stand for several.
+        if (token := run.constants.tokens.get(id(item))) is None or token.real:
+            return True
     return truth(run, equal(run, item, wanted))
 
 

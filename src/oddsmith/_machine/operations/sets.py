@@ -1,12 +1,10 @@
 """Sets. They are real, and the machine records what it knows of their order."""
 
 import operator as ops
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from typing import cast
 
 from oddsmith._machine.assumptions import Assumption, Kind
-from oddsmith._machine.constants import Form
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations import prelude
 from oddsmith._machine.operations.foreign import stored_in
@@ -27,7 +25,7 @@ from oddsmith._machine.operations.table import Instead, method, models
 from oddsmith._machine.run import Run
 from oddsmith._machine.values.abstract import settle
 from oddsmith._machine.values.bag import Bag
-from oddsmith._machine.values.iterators import Generator, Traversal, expanded
+from oddsmith._machine.values.iterators import Generator, Traversal
 from oddsmith._machine.values.symbol import Symbol
 
 OPERATORS = frozenset(
@@ -146,18 +144,11 @@ def set_operation(
         plain = [tuple(each) if type(each) is list else each for each in reals[1:]]
         _record(run, first, function, *plain)
     changed = first if in_place else result
-    if order and type(changed) is frozenset:
-        return _frozen(run, changed, order)
+    if type(changed) is frozenset:
+        return hide(run, changed, order)
     if isinstance(changed, set):
         hide(run, changed, order)
     return result
-
-
-def _frozen(run: Run, keys: Iterable[object], order: Assumption) -> Set:
-    """A frozenset whose order is hidden, made in such a way that equal ones have one form."""
-    forms: tuple[Form, ...] | None = run.constants.real_forms(keys)
-    made = frozenset(keys if forms is None else expanded(frozenset(Counter(forms).items())))
-    return made if forms is None else hide(run, made, order)
 
 
 def _register(name: str, in_place: bool) -> None:
@@ -208,4 +199,4 @@ def _frozenset(run: Run, iterable: object = ()) -> object:
     if _is_open(run, iterable):
         return Instead(prelude.once_decided, (frozenset, iterable))
     keys, order = cast("tuple[Set, Assumption | None]", _operand(run, iterable))
-    return _frozen(run, frozenset(keys), order) if order else frozenset(keys)
+    return hide(run, frozenset(keys), order)

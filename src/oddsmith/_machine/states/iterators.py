@@ -112,7 +112,11 @@ def _pickled(walk: Walk, iterator: object) -> Form:
     make, arguments, state = _reduced(iterator)
     if make is reversed and cast("int", state or -1) >= len(cast("list[object]", arguments[0])):
         raise Unencodable("a loop that has run past the end of its list")
-    return _restored, make, tuple(walk.forms(arguments)), walk.form(state)
+    # Compiled code needs the very lists that it keeps for itself, and not their short forms.
+    outer, walk.order = walk.order, None
+    forms = tuple(walk.forms(arguments)), walk.form(state)
+    walk.order = outer
+    return _restored, make, *forms
 
 
 def _restored(

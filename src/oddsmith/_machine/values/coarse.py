@@ -6,7 +6,6 @@ differ, the class is split and the search starts again. This is abstraction refi
 search that completes, no two members of a class have ever led to different behaviour.
 """
 
-import bisect
 import math
 import operator as ops
 from collections import defaultdict
@@ -24,7 +23,7 @@ from oddsmith._machine.values.abstract import COMPARISONS, Abstract, Encoder, Op
 from oddsmith._rules.primitives import size
 
 WIDE = 256
-"""A range with more members than this is cut by bisection when it is compared with a number."""
+"""A range with more members than this is cut into ranges when it is compared with a number."""
 
 MOST_MEMBERS = 100_000
 _MOST_PARTS = 5_000
@@ -109,7 +108,7 @@ class Coarse(Abstract):
             return MISSING
         numbers, bound = cast("range", values), cast("int", other)
         places = range(size(numbers))
-        low, high = (cut(numbers, bound) for cut in (bisect.bisect_left, bisect.bisect_right))
+        low, high = _cuts(numbers, bound)
         parts = [part for part in (places[:low], places[low:high], places[high:]) if part]
         pairs = ((numbers[part[0]], bound) for part in parts)
         answers = [operator(*pair[::-1] if reflected else pair) for pair in pairs]
@@ -133,7 +132,7 @@ class Coarse(Abstract):
             return MISSING
         if remainder:
             self.members.split(run, [places[start::count] for start in range(count)], False)
-        cuts = [bisect.bisect_left(numbers, whole * divisor) for whole in range(first, last + 2)]
+        cuts = [_cuts(numbers, whole * divisor)[0] for whole in range(first, last + 2)]
         self.members.split(run, [places[a:b] for a, b in pairwise(cuts) if a < b], False)
 
     def mapped(self, run: Run, function: Callable[[object], object], key: Hashable) -> object:
@@ -166,6 +165,14 @@ class Coarse(Abstract):
         if self.members.lasting:
             run.constants.token(self, real=False)
         return self
+
+
+def _cuts(numbers: range, bound: float) -> tuple[int, int]:
+    """How many of these ascending numbers are below the bound, and how many are not above it."""
+    if not numbers[0] <= bound <= numbers[-1]:
+        return (size(numbers),) * 2 if bound > numbers[0] else (0, 0)
+    low, high = (whole(bound) - numbers.start for whole in (math.ceil, math.floor))
+    return -(-low // numbers.step), high // numbers.step + 1
 
 
 def purely(

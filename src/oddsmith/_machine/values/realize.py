@@ -4,12 +4,14 @@ import gc
 from collections import deque
 from collections.abc import Callable, Iterable
 from types import (
+    BuiltinMethodType,
     CellType,
     CodeType,
     FrameType,
     FunctionType,
     MemberDescriptorType,
     MethodType,
+    MethodWrapperType,
     ModuleType,
     TracebackType,
 )
@@ -23,6 +25,7 @@ from oddsmith._machine.values.abstract import Abstract, Use
 from oddsmith._rules.symbols import Pool
 
 _LEAVES = (Opaque, ModuleType, CodeType, FrameType, TracebackType, Pool, np.generic)
+_COMPILED_METHODS = (BuiltinMethodType, MethodWrapperType)
 _ORDER_BLIND = (Use.EQUALITY, Use.DECISION, Use.RESULT)
 _MOST_SEARCHED = 300
 
@@ -85,6 +88,8 @@ class _Walk:
             parts, make = [value.start, value.stop, value.step], slice
         elif type(value) is MethodType:
             parts, make = [value.__func__, value.__self__], cast("type", MethodType)
+        elif isinstance(value, _COMPILED_METHODS) and isinstance(value.__self__, tuple):
+            parts, make = [value.__self__, value.__name__], cast("type", getattr)
         else:
             return value
         real = list(map(self.made_real, parts))

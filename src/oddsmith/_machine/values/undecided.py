@@ -101,7 +101,7 @@ class Unordered(Origin):
                     run.withdraw(self.assumption)
                 return self.items[0]
             self._any = Coarse(self, self.items, False).mapped(run, lambda item: item, None)
-        return self._any
+        return run.withdraw(self.assumption) if self._any is MISSING else self._any
 
     def samples(self) -> Sequence[object]:
         return self.items

@@ -1,0 +1,203 @@
+"""Corners of Python and NumPy in which a model of an operation could differ from the real one."""
+
+import contextlib
+import itertools
+from collections import Counter, namedtuple
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from oracle import brute_force
+from thresholds import lowered
+
+from oddsmith import odds
+
+GAMES = []
+Roll = namedtuple("Roll", "a b c")
+
+
+def game(function):
+    GAMES.append(function)
+    return function
+
+
+@dataclass(frozen=True)
+class Die:
+    face: int
+
+
+class Face:
+    def __init__(self, made):
+        self.number = made
+
+    def __str__(self):
+        return f"face {self.number}"
+
+    def __repr__(self):
+        return f"Face({self.number})"
+
+    def __add__(self, other):
+        return "left"
+
+    def __radd__(self, other):
+        return "right"
+
+
+class Blank(Face):
+    pass
+
+
+FACES = [Face(number) for number in range(4)]
+MIXED = [Face(1), Blank(0)]
+
+
+@game
+def compiled_methods_of_tuples(rng):
+    rolls = rng.choices(range(2), k=3)
+    return Roll(*rolls).count(1), (*rolls, 1).index(1, 1), tuple(rolls).__eq__((1, 1, 1))
+
+
+@game
+def a_list_is_empty_while_it_is_sorted(rng):
+    dice = [rng.randint(1, 3) for _ in range(3)]
+    dice.sort(key=dice.count)
+    return tuple(dice)
+
+
+@game
+def keywords_with_any_name(rng):
+    table = dict(run=rng.randint(1, 2), other=3)  # noqa: C408
+    table.update(table=2)
+    return *table.items(), "{run}{template}".format(**table, template=1), Face(made=2).number
+
+
+@game
+def records_of_one_class_of_values(rng):
+    hand = []
+    for _ in range(3):
+        if (face := rng.randint(1, 4)) > 0:
+            hand.append(Die(face))
+    return hand[0] in hand[1:]
+
+
+@game
+def text_of_a_class_of_objects(rng):
+    face = rng.choice(FACES)
+    return face.number >= 0 and str(face).startswith("face")
+
+
+@game
+def operands_of_mixed_classes(rng):
+    return rng.choice(MIXED) + FACES[0]
+
+
+class Countdown:
+    started = 0
+
+    def __iter__(self):
+        self.started, self.left = self.started + 1, 2
+        return self
+
+    def __next__(self):
+        if not self.left:
+            raise StopIteration
+        self.left -= 1
+        return self.left
+
+
+@game
+def an_iterator_is_started_once(rng):
+    countdown = Countdown()
+    return sum(rng.randint(0, left) for left in countdown), countdown.started
+
+
+@game
+def lists_within_compiled_iterators(rng):
+    cycle, total = itertools.cycle([3, 1, 4, 1, 5, 9, 2, 6, 5]), 0
+    for _ in range(9):
+        next(cycle)
+    for _ in range(3):
+        if rng.random() < 0.5:
+            total += next(cycle)
+    return total
+
+
+@game
+def a_search_uses_up_an_iterator(rng):
+    hand, numbers = [], iter([1, 2, 3])
+    for _ in range(3):
+        hand.append(rng.randint(1, 3) + 0)
+    return sum(card in numbers for card in hand)
+
+
+def first(members):
+    for member in members:
+        return member
+
+
+def colliding(rng):
+    hand = []
+    for _ in range(3):
+        hand.append(rng.choice([0, 8, 16]))
+    return frozenset(hand)
+
+
+@game
+def the_order_of_a_frozenset(rng):
+    return first(colliding(rng))
+
+
+class Lenient(list):
+    def __eq__(self, other):
+        return True
+
+    __hash__ = None
+
+
+@game
+def a_subclass_keeps_the_inequality_of_a_list(rng):
+    return Lenient([rng.randint(1, 2)]) != Lenient([1])
+
+
+@pytest.mark.parametrize("sizes", [contextlib.nullcontext, lowered])
+@pytest.mark.parametrize("rules", GAMES)
+def test_equals_brute_force(rules, sizes):
+    with sizes():
+        assert dict(odds(rules, verify=False)) == brute_force(rules)
+
+
+def changed_in_a_loop(array):
+    total = 0
+    for place, item in enumerate(array):
+        total += item
+        array[(place + 1) % 3] = 0
+    return total
+
+
+def sorted_mask(array):
+    mask = array > 0
+    mask.sort()
+    return array[mask].sum()
+
+
+@pytest.mark.parametrize(
+    ("items", "read"),
+    [
+        ([0, 1], changed_in_a_loop),
+        ([0, 1], sorted_mask),
+        (["H", "T"], lambda array: ((array == "H") + (array == "H")).sum()),
+        (["H", "T"], lambda array: sum((array == "H").tolist())),
+        ([None, 1], lambda array: array.tolist().count(None)),
+    ],
+)
+def test_arrays_of_draws(items, read):
+    rows = itertools.product(np.array(items), repeat=3)
+    counts = Counter(read(np.array(row)) for row in rows)
+    found = odds(lambda rng: read(np.random.choice(items, 3)), verify=False)
+    assert dict(found) == {result: Fraction(count, 8) for result, count in counts.items()}
+
+
+@pytest.mark.parametrize("bound", [2**62, 2.0**62, Fraction(2**63 - 1, 2)])
+def test_a_range_beyond_a_machine_word(bound):
+    assert odds(lambda rng: rng.randrange(2**64) < bound)[True] == Fraction(1, 4)
