@@ -113,6 +113,8 @@ class Loop:
     """The variables that its condition reads."""
     number: int = -1
     """That of the block at its head."""
+    lists: bool = False
+    """Whether each pass adds an item to a list, whose length then counts the passes anyway."""
     scratch: frozenset[Register] = frozenset()
     """The variables that a pass assigns, if it otherwise only adds to variables."""
     commutes: bool = False

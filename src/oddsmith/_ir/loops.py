@@ -119,7 +119,7 @@ class Loops(Expressions):
             else:
                 self.emit(Op.APPEND, None, result, self.value(node.elt))
 
-        loop = self._comprehension(node, first, step)
+        loop = self._comprehension(node, first, step, lists=kind is list)
         self.emit(Op.FINISH, result, loop, result, Const(True))
         self.enter(done)
         return result
@@ -175,6 +175,7 @@ class Loops(Expressions):
         node: Comprehension,
         first: Operand,
         step: Callable[[Register, Block], None],
+        lists: bool = False,
     ) -> Register:
         """Run `step` for each item. It is given the outermost iterator, as is the caller,
         and the way out."""
@@ -199,6 +200,7 @@ class Loops(Expressions):
             loop = self.new_loop(
                 self.span(clause.target), iterator, [*clause.ifs, *inner, *elements]
             )
+            loop.lists = lists and not (clause.ifs or inner)
             with self.looping(loop, iterable, end) as again:
                 self.next_item(loop, clause.target, end)
                 for condition in clause.ifs:

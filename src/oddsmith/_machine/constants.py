@@ -5,6 +5,7 @@ three. An object that outlives a play counts as a constant, since the rules may 
 """
 
 import datetime
+import itertools
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from decimal import Decimal
@@ -44,14 +45,18 @@ _BY_IDENTITY = (
     *(MethodDescriptorType, WrapperDescriptorType, type(np.sum), GenericAlias, UnionType),
 )
 
+_numbers = itertools.count()
+
 
 class Token:
     """Stands for one value in a state's key."""
 
-    __slots__ = ("real", "value")
+    __slots__ = ("number", "real", "value")
 
     def __init__(self, value: object, real: bool = True) -> None:
         self.value = value
+        self.number = next(_numbers)
+        """Orders tokens in a way that owes nothing to addresses."""
         self.real = real
         """False if the value is abstract, or has an abstract part."""
 

@@ -12,6 +12,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from oddsmith._host.user_code import is_oddsmiths
 from oddsmith._ir.instructions import shown
 from oddsmith._machine.run import Run, Terms
 from oddsmith._machine.states.schemas import Schema
@@ -90,8 +91,9 @@ def _before(form: Terms, terms: tuple[Terms | None, ...], source: Schema) -> Ter
 
 def _name(schema: Schema, form: Terms) -> str:
     text = ""
-    for (_, variable), factor in zip(schema.names, form):
+    for (function, variable), factor in zip(schema.names, form):
         if factor:
             size = "" if abs(factor) == 1 else f"{abs(factor)} * "
+            variable = "a sum" if function and is_oddsmiths(function.filename) else variable
             text += f" {'+' if factor > 0 else '-'} {size}{shown(variable) or 'a result'}"
     return text.removeprefix(" + ").strip()

@@ -34,7 +34,7 @@ from oddsmith._machine.constants import ATOMS
 from oddsmith._machine.execution.fast_paths import shortcut
 from oddsmith._machine.frames import Point, Site
 
-_LAZY_DRAWS = 50
+_LAZY_DRAWS = 200
 
 _SYMBOLS: dict[object, str] = {
     getattr(ops, f"__{prefix}{name}__"): symbol
@@ -307,6 +307,7 @@ class _Writer:
             )
         elif op is Op.ENTER:
             loop, can_clock = cast("Loop", name(0)), not self._function.is_generator
+            can_clock &= not loop.lists
             template = "pass" if loop.draws else self._mark(loop, True)
             if loop.iterator:
                 template = f"{{t}} = enter(run, {{all}} {can_clock})\n{template}"

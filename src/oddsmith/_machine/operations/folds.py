@@ -28,7 +28,7 @@ from oddsmith._machine.values.iterators import Traversal
 from oddsmith._machine.values.realize import realize
 from oddsmith._machine.values.tally import EXACT, Tally
 from oddsmith._machine.values.tape import Taped
-from oddsmith._machine.values.undecided import hidden
+from oddsmith._machine.values.undecided import Undecided, hidden
 
 _SUMMABLE = EXACT | {Tally}
 _NUMBERS = EXACT | {float, np.float64}
@@ -246,6 +246,13 @@ def _check_total(run: Run, keys: Sequence[object], order: Assumption | None) -> 
 @models(sorted)
 def _sorted(run: Run, iterable: object, *, key: object = None, reverse: object = False) -> object:
     backwards = bool(ops.index(cast("int", realize(run, reverse, Use.TRUTH))))
+    if key is None and type(iterable) is list:
+        others = [item for item in iterable if type(item) not in ATOMS]
+        if len(others) == 1 and type(others[0]) is Undecided:
+            return sorted(
+                [realize(run, i, Use.ORDERING) if i is others[0] else i for i in iterable],
+                reverse=backwards,
+            )  # type: ignore[type-var]
     found = members(run, iterable, packs=True)
     if found is None:
         return Instead(prelude.once_listed, (sorted, iterable), {"key": key, "reverse": backwards})

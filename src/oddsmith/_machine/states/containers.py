@@ -196,7 +196,7 @@ def _ranked(walk: Walk, keys: Iterable[object]) -> list[object]:
         if type(key) is int or type(key) is str:
             return type(key).__name__, key
         if forms := walk.run.constants.forms((key,)):
-            return "constant", id(forms[0])
+            return "constant", getattr(forms[0], "number", 0)
         fields = [getattr(key, name) for name in record_fields(key) or ()]
         return "whole", *map(rank, key if isinstance(key, tuple) else fields)
 

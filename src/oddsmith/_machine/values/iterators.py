@@ -5,7 +5,7 @@ from typing import NoReturn, cast
 
 from oddsmith._ir.instructions import GENERATOR
 from oddsmith._machine.assumptions import Assumption, Variable
-from oddsmith._machine.constants import Form, value_of
+from oddsmith._machine.constants import Form, Token, value_of
 from oddsmith._machine.frames import DONE, Point, Unit
 from oddsmith._machine.run import MAX_PASSES, Run
 from oddsmith._machine.values.abstract import Decoder, Encoder, Stepper, Use
@@ -182,4 +182,4 @@ def expanded(counts: frozenset[tuple[Form, int]]) -> list[object]:
 
 
 def _rank(form: Form) -> int | str:
-    return form if isinstance(form, int | str) else id(form)
+    return form if isinstance(form, int | str) else form.number if isinstance(form, Token) else 0

@@ -22,6 +22,7 @@ import numpy as np
 from oddsmith._machine.constants import ATOMS
 from oddsmith._machine.run import Opaque, Run
 from oddsmith._machine.values.abstract import Abstract, Use
+from oddsmith._machine.values.undecided import Undecided
 from oddsmith._rules.symbols import Pool
 
 _LEAVES = (Opaque, ModuleType, CodeType, FrameType, TracebackType, Pool, np.generic)
@@ -32,6 +33,8 @@ _MOST_SEARCHED = 300
 
 def realize(run: Run, value: object, use: Use) -> object:
     """The value, made real. Containers are changed in place, and tuples are rebuilt."""
+    if type(value) is Undecided:
+        value = value.settled(run)
     kind = type(value)
     if kind in ATOMS or (kind in (tuple, list) and ATOMS.issuperset(map(type, value))):  # type: ignore[call-overload]
         return value
