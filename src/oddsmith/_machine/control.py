@@ -7,8 +7,8 @@ from types import FrameType
 from typing import NoReturn
 
 from oddsmith._errors import OddsmithError
-from oddsmith._host.user_code import UserCode, place, quote
-from oddsmith._machine.assumptions import Assumption, Assumptions
+from oddsmith._host.user_code import UserCode, is_oddsmiths, place, quote
+from oddsmith._machine.assumptions import Assumption, Assumptions, Kind, Variable
 from oddsmith._machine.frames import Unit
 from oddsmith._machine.signals import Refused, Signal, Withdrawn
 
@@ -36,11 +36,29 @@ class Control:
         """Start again without these. `note` is for the user, and gives the line and the reason."""
         for kind, subject in assumptions:
             self.assumptions.withdrawn[kind].add(subject)
+            note = note or self._cost(kind, subject)
         if note:
             self.assumptions.notes[note] = None
         # Whatever else interrupted this run, its outcome no longer counts.
         self.signal = Withdrawn()
         raise self.signal
+
+    def _cost(self, kind: Kind, subject: object) -> str:
+        """What can no longer be merged, in the user's words, if that is worth a sentence."""
+        if kind is Kind.FROZEN and isinstance(subject, type):
+            return f"Every {subject.__name__} is told apart, because the rules change one."
+        if kind is Kind.ORDER and isinstance(subject, Variable) and subject.name.isidentifier():
+            if subject.function and is_oddsmiths(subject.function.filename):
+                return ""
+            lost = f"The order of {subject.name} stays in the state"
+        elif kind in (Kind.UNSORTED, Kind.LAZY) and type(subject) is tuple:
+            how = "in the order that they fell" if kind is Kind.UNSORTED else "all at once"
+            lost = f"The draws used at {place(*subject)} are decided {how}"
+        else:
+            return ""
+        if any(self.users(self.stack())):
+            return f"{lost}, because of {self.here()}."
+        return f"{lost}, because items are taken by their place."
 
     def refuse(self, kind: type[OddsmithError], message: str) -> NoReturn:
         line = self.line()

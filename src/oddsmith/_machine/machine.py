@@ -48,6 +48,7 @@ class Machine:
         run.begin()
         run.frames.clear()
         run.orders.frozen.clear()
+        run.orders.sorted_at.clear()
         for part in (self.calls.linker, self.populations, self.players, self.branching):
             part.restart()
 

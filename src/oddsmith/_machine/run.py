@@ -1,6 +1,6 @@
 """What the values and operations of one run share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NoReturn, Protocol
@@ -53,6 +53,8 @@ class Orders:
     """The loops in progress that take their items in some other order."""
     frozen: dict[frozenset[object], Assumption] = field(default_factory=dict)
     """By value and for the whole search, the frozensets that were made in some other order."""
+    sorted_at: dict[Hashable, None] = field(default_factory=dict)
+    """For the whole search, the lines at which draws were put in order before being decided."""
 
 
 class Opaque:

@@ -211,11 +211,7 @@ class Session:
 
     def _report(self, model: Model, tallies: list[str]) -> Report:
         census, assumptions = Census(self._explorer), self._assumptions
-        merged = [
-            f"{universe} were found to be interchangeable, and are merged as symbols are."
-            for universe in self._machine.populations.found.values()
-            if len(universe.symbols) > 1
-        ]
+        merged = self._machine.populations.notes()
         return Report(
             model,
             census.describe,

@@ -56,7 +56,10 @@ class Census(Opaque):
                     values[name] |= {
                         (k[index], k[-2:]) if _has_marks(k[index]) else k[index] for k in keys
                     }
-        return {name: len(seen) for name, seen in sorted(values.items(), key=lambda v: -len(v[1]))}
+        counts = {
+            name: len(seen) for name, seen in values.items() if len(seen) > 1 or " " not in name
+        }
+        return dict(sorted(counts.items(), key=lambda pair: -pair[1]))
 
     def too_big(self, size: str) -> LimitError:
         assumptions, line = self._run.assumptions, self._run.last_line
@@ -97,9 +100,10 @@ class Census(Opaque):
         holders = dict.fromkeys(
             shown(each.name) for each in self._explorer.runner.store.walk.left_out
         )
+        lines = [line for line in self._run.orders.sorted_at if isinstance(line, tuple)]
         return [
-            f"The items of {name} that are never read are left out of the state."
-            for name in holders
+            *(f"The draws used at {place(*at)} are decided in order of value." for at in lines),
+            *(f"The items of {name} that are never read are left out." for name in holders),
         ]
 
     def clocks(self) -> list[str]:

@@ -84,7 +84,10 @@ def _looked_up(run: Run, function: Callable[..., object], *parts: object) -> obj
     if type(container) in (*SETS, *DICTS) or function is not ops.getitem:
         if run.constants.real_forms(cast("Iterable[object]", container)) is None:
             return MISSING
-    return key.mapped(run, lambda member: function(container, member, *more), None)
+    held = [*container, *container.values()] if isinstance(container, dict) else container
+    forms = run.constants.real_forms([*cast("Iterable[object]", held), *more])
+    name = forms and (function, type(container).__name__, len(more), forms)
+    return key.mapped(run, lambda member: function(container, member, *more), name or None)
 
 
 @models(ops.getitem)

@@ -90,6 +90,7 @@ def _exchange(
 ) -> tuple[list[object], Assumption]:
     """Sorted draws, of which the items become a permutation that must never be seen."""
     places, assumption = cast("Sequence[Undecided]", items), Assumption(Kind.UNSORTED, run.line())
+    run.orders.sorted_at[assumption.subject] = None
     if type(origin := places[0].origin) is Pack:
         origin.spent = assumption
     draws = sorted_draws(

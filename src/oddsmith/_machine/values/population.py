@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import NoReturn, cast
 
 from oddsmith._errors import GameError
+from oddsmith._host.user_code import is_oddsmiths, place
 from oddsmith._ir.instructions import Span
 from oddsmith._machine.assumptions import Assumption, Kind
 from oddsmith._machine.constants import Form, value_of
@@ -23,6 +24,8 @@ _MOST_LABELLED = 8
 _MOST_SPLITS = 24
 _MOST_SPLIT_POPULATIONS = 4
 """Each split costs a new search. Past these limits, a draw's values are all told apart."""
+_FEW_VALUES = 20
+"""That so few are all told apart is not worth a note."""
 _MOST_KEPT = 50_000
 
 
@@ -112,7 +115,12 @@ class Population(Origin):
             new = [range(i, i + 1) for i in old] if len(self.partition) > 1 else []
         classes = sorted([*(c for c in self.partition if c is not old), *new], key=lambda c: c[0])
         self.partition = classes if 0 < len(classes) < size(self.values) else None
-        run.withdraw()
+        if self.partition or size(self.values) <= _FEW_VALUES or is_oddsmiths(self.span.filename):
+            run.withdraw()
+        run.withdraw(note=f"{self} are all told apart, because of {run.here()}.")
+
+    def __str__(self) -> str:
+        return f"The {size(self.values):,} values drawn at {place(*self.span[:2])}"
 
 
 class _Class:
@@ -192,6 +200,20 @@ class Populations:
         alike += [pool] * (chosen is pool)
         self.of_pool(chosen)
         return chosen
+
+    def notes(self) -> list[str]:
+        """Sentences on the values that the last search did not tell apart."""
+        found = [
+            f"{universe} were found to be interchangeable, and are merged as symbols are."
+            for universe in self.found.values()
+            if len(universe.symbols) > 1
+        ]
+        coarse = {
+            each.span[:2]: f"{each} are read only as {size(each.items)} kinds."
+            for each in reversed(self._prepared.values())
+            if 1 < size(each.items) < size(each.values) and not is_oddsmiths(each.span.filename)
+        }
+        return [*found, *reversed(coarse.values())]
 
     def has_symbols(self) -> bool:
         return bool(self._pools or self.found)
