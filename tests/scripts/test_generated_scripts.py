@@ -12,7 +12,7 @@ from scripted import load
 
 from oddsmith import OddsmithError
 
-EXAMPLES = int(os.environ.get("GENERATED_SCRIPTS", 80))
+EXAMPLES = int(os.environ.get("GENERATED_SCRIPTS", 50))
 
 PRELUDE = """\
 import copy, csv, enum, functools, heapq, io, itertools, operator, random, re

@@ -231,6 +231,10 @@ REFUSALS = {
         f"import numpy as np\nstart = np.zeros(2)\n{LOOP} at = start\n at += {ROLL}\n x = at[0]",
         "each one changes start",
     ),
+    "changed by a library": (
+        f"import operator\nd = [1]\n{LOOP} operator.iadd(d, [{ROLL}])\n x = len(d)",
+        "changes d, through a library",
+    ),
     "marks": (f"t = [0, 0]\n{LOOP} t[{ROLL} % 2] = 1\n x = sum(t)", "each one changes t"),
     "position in a dict": (
         f"s, x = {{'at': 0}}, 0\n{LOOP} s['at'] = (s['at'] + {ROLL}) % 9\n x += s['at'] == 8",

@@ -4,18 +4,24 @@ import ast
 import copy
 import random
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from numbers import Rational, Real
 from typing import cast
 
+from oddsmith._errors import GameError
 from oddsmith._host.heap import Heap, Reference
 from oddsmith._host.muting import muted
 from oddsmith._host.reseeding import borrowed, restart
+from oddsmith._host.shared import SharedObjects
+from oddsmith._host.source import Reseed
 from oddsmith._host.user_code import UserCode
 from oddsmith._host.watchdog import Stalled, Watchdog
 from oddsmith._rules.chance import Game
+from oddsmith._rules.signature import bind
 from oddsmith._scripts import syntax
+from oddsmith._simulate.chance import RandomChance
+from oddsmith._simulate.primitives import Discarded
 
 _PASSES, _SECONDS = 200, 0.5
 
@@ -40,12 +46,7 @@ def carries(function: Game) -> bool:
     passes = cast(Callable[[], Iterator[Variables]], function)
     heap, seeds = Heap(UserCode(), as_pickled=True), count()
     heap.walk(Reference("", passes))
-    with (
-        suppress(Exception, Stalled),
-        muted("stderr", "stdin"),
-        borrowed(heap, lambda _: next(seeds)),
-        Watchdog(lambda: 0, _SECONDS),
-    ):
+    with _rehearsing(heap, lambda _: next(seeds)):
         before = next(row := passes())
         for number in range(_PASSES):
             start, ends = next(fresh := passes()), []
@@ -57,6 +58,35 @@ def carries(function: Game) -> bool:
                 return True
             before = after
     return False
+
+
+def shared_change(game: Game) -> str | None:
+    """The name of something outside a game that some plays of it change, which is put back."""
+    heap, seeds = Heap(UserCode(), as_pickled=True), count()
+    heap.walk(Reference("", game))
+    takes_rng = bind(game, None).takes_rng
+    with suppress(GameError), SharedObjects(UserCode(), swap=False) as shared:
+        shared.survey({}, {"the game": game})
+        with _rehearsing(heap, lambda _: next(seeds)):
+            restart(random.Random(), seeds)
+            for _ in range(_PASSES):
+                with suppress(Discarded):
+                    game(*[RandomChance(next(seeds), None)] * takes_rng)
+        if change := shared.change():
+            return change.name
+    return None
+
+
+@contextmanager
+def _rehearsing(heap: Heap, reseed: Reseed) -> Iterator[None]:
+    """Plays that leave no trace, and end quietly if they fail or take long."""
+    with (
+        suppress(Exception, Stalled),
+        muted("stderr", "stdin"),
+        borrowed(heap, reseed),
+        Watchdog(lambda: 0, _SECONDS),
+    ):
+        yield
 
 
 def _alike(start: object, first: object, before: object, after: object) -> bool:

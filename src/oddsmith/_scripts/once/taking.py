@@ -82,6 +82,11 @@ class OnePass:
             warnings.append("Warning: this result does not depend on any random draw.")
         self._check_starts()
         game, reference = self._game(body, play), None
+        if play.doubts and (name := rehearsal.shared_change(game)):
+            raise GameError(
+                f"A pass of the loop at {self._where} changes {name}, through a library, and the "
+                f"next one may read that. Make {name} inside the loop."
+            )
         if ast.dump(ast.Module(fuller := self._fuller(whole), [])) != ast.dump(
             ast.Module(body, [])
         ):
