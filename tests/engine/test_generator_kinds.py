@@ -1,6 +1,7 @@
 """Rules that ask what kind of generator they hold get the answer that plain Python gives."""
 
 import random
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -133,7 +134,8 @@ class Sticky(random.Random):
     [
         (Advantage, "randint", (0, 1), Fraction(3, 4)),
         (Advantage, "randrange", (2,), Fraction(1, 2)),
-        (Disadvantage, "randint", (0, 1), Fraction(1, 4)),
+        # From Python 3.14, randint does not call randrange.
+        (Disadvantage, "randint", (0, 1), Fraction(1, 4 if sys.version_info < (3, 14) else 2)),
         (Sticky, "getrandbits", (1,), Fraction(3, 4)),
     ],
 )
