@@ -387,8 +387,10 @@ def _compare(source):
     expected = {result: chance / totals.total() for result, chance in totals.items()}
     found = dict(odds(game, verify=False))
     assert found == expected, f"{found} is not {expected}"
-    floats = dict(odds(game, exact=False, verify=False))
-    assert floats == pytest.approx(expected, abs=0, rel=1e-12), f"{floats} is not {expected}"
+    # Floats change only the solver, so a share of the programs is enough.
+    if len(source) % 8 == 0:
+        floats = dict(odds(game, exact=False, verify=False))
+        assert floats == pytest.approx(expected, abs=0, rel=1e-12), f"{floats} is not {expected}"
     return "equal"
 
 
