@@ -37,11 +37,9 @@ And how often is the best of a character's six scores an 18?
 
 
 def score(rng):
-    return sum(rng.dice(4)[1:])
+    dice = [rng.randint(1, 6) for _ in range(4)]
+    return sum(dice) - min(dice)
 
 
 def best_score(rng, abilities=6):
-    best = 0
-    for _ in range(abilities):
-        best = max(best, score(rng))
-    return best
+    return max(score(rng) for _ in range(abilities))

@@ -9,17 +9,15 @@
         23  0.507297234  (106 digits)
         50  0.97037358   (236 digits)
 
-Days are symbols, since only whether two are the same matters. So a state is how many days are
-taken, and not which.
+Only whether two days are the same matters, and Oddsmith finds that out. So a state is how many
+days are taken, and not which.
 """
-
-from oddsmith import symbols
 
 
 def shared_birthday(rng, people=23, days=365):
-    year, seen = symbols(days), set()
+    seen = set()
     for _ in range(people):
-        birthday = rng.choice(year)
+        birthday = rng.randrange(days)
         if birthday in seen:
             return True
         seen.add(birthday)

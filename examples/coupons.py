@@ -10,12 +10,10 @@
 The count of boxes has no upper bound, yet both figures are exact.
 """
 
-from oddsmith import symbols
-
 
 def boxes_bought(rng, toys=12):
-    series, owned, boxes = symbols(toys), set(), 0
+    owned, boxes = set(), 0
     while len(owned) < toys:
-        owned.add(rng.choice(series))
+        owned.add(rng.randrange(toys))
         boxes += 1
     return boxes

@@ -14,7 +14,7 @@ pair.
 
 
 def opening_split(rng, coppers=7, estates=3):
-    deck = rng.deck({"Copper": coppers, "Estate": estates})
-    first = deck.deal(5).count("Copper")
-    second = deck.deal(5).count("Copper")
+    deck = ["Copper"] * coppers + ["Estate"] * estates
+    rng.shuffle(deck)
+    first, second = deck[:5].count("Copper"), deck[5:10].count("Copper")
     return max(first, second), min(first, second)

@@ -9,8 +9,8 @@
            10  0.567592872  (81 digits)
            15  0.239801844  (101 digits)
 
-The attackers do not include the army that must stay behind. `rng.dice` gives sorted faces, so
-three dice are 56 cases and not 216.
+The attackers do not include the army that must stay behind. `rng.dice` gives its faces in
+ascending order.
 """
 
 
