@@ -1,17 +1,21 @@
 """Corners of Python and NumPy in which a model of an operation could differ from the real one."""
 
+import bisect
 import contextlib
+import copy
 import itertools
+import random
 from collections import Counter, namedtuple
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 from oracle import brute_force
 from thresholds import lowered
 
-from oddsmith import odds
+from oddsmith import GameError, odds
 
 GAMES = []
 Roll = namedtuple("Roll", "a b c")
@@ -139,7 +143,7 @@ def first(members):
 def colliding(rng):
     hand = []
     for _ in range(3):
-        hand.append(rng.choice([0, 8, 16]))
+        hand.append(rng.choice([0, 8, 16]) + 0)
     return frozenset(hand)
 
 
@@ -158,6 +162,72 @@ class Lenient(list):
 @game
 def a_subclass_keeps_the_inequality_of_a_list(rng):
     return Lenient([rng.randint(1, 2)]) != Lenient([1])
+
+
+@game
+def a_uniform_number_beside_a_tally(rng):
+    red, left, total = 1, 4, 0
+    for balls in range(2, 5):
+        red += rng.random() * balls < red
+        total += int(rng.random() * left)
+        left -= 1
+    return red, total
+
+
+@game
+def a_uniform_number_beside_a_number_on_a_tape(rng):
+    place, steps = 5, 0
+    while steps < 7:
+        place += 1 if rng.random() * 20 < place else -1
+        steps += 1
+    return place
+
+
+@game
+def a_deep_copy_of_objects_within_keys(rng):
+    face = Face(rng.randint(1, 2))
+    table, twin = copy.deepcopy(({(face,): 1}, face))
+    return (twin,) in table
+
+
+@game
+def the_fields_of_an_exception(rng):
+    try:
+        raise OSError(2, "missing", "pack")
+    except OSError as error:
+        return sum(rng.randint(1, 2) for _ in range(2)), error.errno, error.filename
+
+
+class Interval(NamedTuple):
+    low: int
+    high: int
+
+    def __contains__(self, number):
+        return self.low <= number <= self.high
+
+    def __gt__(self, other):
+        return self.high > other.high
+
+
+INTERVALS = [Interval(1, 9), Interval(2, 8), Interval(3, 7)]
+
+
+@game
+def special_methods_of_a_named_tuple(rng):
+    return 2 in Interval(rng.randint(1, 3), 4), max(rng.choices(INTERVALS, k=3)).low
+
+
+class Numbering(dict):
+    def __missing__(self, key):
+        return self.setdefault(key, len(self))
+
+
+@game
+def a_lookup_that_changes_its_table(rng):
+    hand, numbers = [], Numbering()
+    for _ in range(3):
+        hand.append(rng.randint(1, 3) + 0)
+    return sum(card * numbers[card] for card in hand)
 
 
 @pytest.mark.parametrize("sizes", [contextlib.nullcontext, lowered])
@@ -201,3 +271,58 @@ def test_arrays_of_draws(items, read):
 @pytest.mark.parametrize("bound", [2**62, 2.0**62, Fraction(2**63 - 1, 2)])
 def test_a_range_beyond_a_machine_word(bound):
     assert odds(lambda rng: rng.randrange(2**64) < bound)[True] == Fraction(1, 4)
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        lambda number: bisect.bisect([0.2, 0.5], number),
+        lambda number: bisect.bisect_left([0.2, 0.5, 0.7], number, 0, 2),
+        lambda number: np.searchsorted([0.2, 0.5], number),
+        lambda number: np.array([0.2, 0.5]).searchsorted(number, side="right"),
+        lambda number: sorted([0.5, number, 0.2], reverse=True).index(0.2),
+        lambda number: max(number, 0.2) < 0.5,
+    ],
+)
+def test_built_ins_that_only_compare_a_uniform_number(search):
+    def rules(rng):
+        return search(rng.random())
+
+    assert dict(odds(rules, verify=False)) == brute_force(rules, cuts=(0.2, 0.5))
+
+
+def test_a_tally_of_sums_of_wide_draws_stays_a_tally():
+    def rules(rng):
+        total = 0
+        for _ in range(3):
+            total += rng.randint(1, 50) + rng.randint(1, 50)
+        return total
+
+    assert odds(rules, verify=False, max_states=200).mean() == 153
+
+
+def test_an_urn_that_holds_its_own_draws_merges():
+    def rules(rng):
+        urn = ["red", "blue"]
+        for _ in range(20):
+            urn.append(rng.choice(urn))
+        return urn.count("red")
+
+    found = odds(rules, verify=False, max_states=1_000)
+    assert dict(found) == dict.fromkeys(range(1, 22), Fraction(1, 21))
+
+
+PACK = [1, 2, 3]
+
+
+def test_a_shuffle_of_the_users_own_may_carry_over_between_plays():
+    def shuffle(cards):
+        place = random.randrange(3)
+        cards[0], cards[place] = cards[place], cards[0]
+
+    def rules():
+        shuffle(PACK)
+        return PACK[1]
+
+    with pytest.raises(GameError, match="outlives a play"):
+        odds(rules, verify=False)

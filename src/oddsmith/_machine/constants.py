@@ -73,8 +73,10 @@ def overrides(kind: type, method: str) -> bool:
 def is_bare_tuple(value: object) -> bool:
     """Whether this is a tuple or a named tuple, with nothing more to it."""
     kind = type(value)
-    named = issubclass(kind, tuple) and hasattr(kind, "_fields")
-    return kind is tuple or (named and not getattr(value, "__dict__", None))
+    if kind is tuple or not issubclass(kind, tuple):
+        return kind is tuple
+    named = hasattr(kind, "_fields") and kind.__iter__ is tuple.__iter__
+    return named and not getattr(value, "__dict__", None)
 
 
 def record_fields(value: object) -> tuple[str, ...] | None:

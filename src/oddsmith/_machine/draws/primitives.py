@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, MutableSequence, Sequence
 from functools import lru_cache
 from typing import NoReturn, cast
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith._errors import GameError, OddsmithError, UnsupportedError
-from oddsmith._machine.assumptions import Kind
+from oddsmith._machine.assumptions import Assumption, Kind
 from oddsmith._machine.constants import OWN_FORMS
 from oddsmith._machine.draws.players import Players
 from oddsmith._machine.execution.interned import intern_class_of
@@ -22,13 +22,14 @@ from oddsmith._machine.run import Run
 from oddsmith._machine.signals import Discard
 from oddsmith._machine.values.abstract import Use
 from oddsmith._machine.values.array import Array
+from oddsmith._machine.values.coarse import Coarse
 from oddsmith._machine.values.deck import Deck
 from oddsmith._machine.values.pack import Pack
 from oddsmith._machine.values.population import Population, Populations
 from oddsmith._machine.values.ranked import sorted_draws
 from oddsmith._machine.values.realize import realize
 from oddsmith._machine.values.symbol import Universe
-from oddsmith._machine.values.undecided import Origin, Undecided, origins
+from oddsmith._machine.values.undecided import Origin, Undecided, known, origins
 from oddsmith._machine.values.uniform import Uniform, Uniforms, warn_inexact
 from oddsmith._machine.values.unread import Unread
 from oddsmith._machine.values.wide import MANY_PAIRS
@@ -42,6 +43,8 @@ LEAST_ARRAY = 3
 MANY_ROLLS = 300
 """`dice` with more sorted rolls than this is decided one die at a time."""
 _MOST_SORTED = 10_000
+_MOST_DEFERRED = 30
+"""A line that has drawn from more different lists than this decides its draws at once."""
 
 
 class Branching:
@@ -56,6 +59,7 @@ class Branching:
         self._lazy = True
         run.pick, run.pack = self.pick, lambda items: self._pack(items, None, 1)
         self._fixed: dict[Hashable, Population] = {}
+        self._deferred = defaultdict[Hashable, set[Population]](set)
         self.source: object = None
         """What the last call of `pick` drew from."""
         self.discarding: tuple[str, int] | None = None
@@ -64,6 +68,7 @@ class Branching:
     def restart(self) -> None:
         self._lazy = self._run.assumptions.hold(Kind.LAZY)
         self._fixed.clear()
+        self._deferred.clear()
         self._run.repeats.clear()
 
     def _drawn(self, value: object) -> object:
@@ -99,12 +104,38 @@ class Branching:
             items = found.items if found else [*items]
         forms = items if type(items) is range else run.constants.real_forms(items)
         if forms is None:
+            self._mind_own_draws(items)
             intern_class_of(run, items)
             return items
         population = populations.of(run.site.span, forms, weights)
         if fixed:
             self._fixed[key] = population
         return population
+
+    def _mind_own_draws(self, items: Sequence[object]) -> None:
+        """Draws that return to their source, as in an urn, would keep states apart if left open."""
+        run, span = self._run, self._run.site.span
+        for item in map(known, items):
+            if type(item) is Undecided and getattr(item.origin, "span", None) == span:
+                self._decide_at_once()
+            if type(item) is Coarse and getattr(item.members, "span", None) == span:
+                if run.assumptions.hold(Kind.COARSE, span):
+                    run.withdraw(Assumption(Kind.COARSE, span))
+                item.real(run, Use.INSIDE)
+
+    def _decide_at_once(self) -> None:
+        if self._run.assumptions.hold(Kind.LAZY, span := self._run.site.span):
+            self._run.withdraw(Assumption(Kind.LAZY, span))
+
+    def _defers(self, source: Population) -> bool:
+        """Whether to leave a draw undecided. Its population is then part of the state."""
+        if not self._run.assumptions.hold(Kind.LAZY, source.span):
+            return False
+        if type(source.values) is not range:
+            (deferred := self._deferred[source.span]).add(source)
+            if len(deferred) > _MOST_DEFERRED:
+                self._decide_at_once()
+        return self._lazy
 
     def pick(self, items: Sequence[object], weights: Weights = None) -> object:
         run, site = self._run, self._run.site
@@ -137,12 +168,12 @@ class Branching:
         kept = type(source) is Population and (
             run.site.keeps or size(source.values) ** 2 > MANY_PAIRS
         )
-        return later if kept and self._lazy else now
+        return later if kept and self._defers(cast("Population", source)) else now
 
     def picks(self, items: Sequence[object], weights: Weights, k: int) -> object:
         if k > FEW:
             source = self._source(items, weights)
-            if type(source) is Population and self._lazy and not source.universe:
+            if type(source) is Population and not source.universe and self._defers(source):
                 return self._undecided(source, k)
             return Instead(prelude.choices, (self.rng, items, weights, k))
         return [*map(self.pick, [items] * k, [weights] * k)]

@@ -129,12 +129,13 @@ class Linker:
             spans = (each for each in subjects if isinstance(each, Span))
             return frozenset(s for s in spans if s.filename == code.co_filename and s.line in lines)
 
+        packs = () if self.survey.has_own_shuffle else code.co_names
         return Hints(
             self._draws.intersection([*facts_of(code).names, *code.co_varnames, *code.co_cellvars]),
             within(withdrawn[Kind.QUIET]),
             within(withdrawn[Kind.REPEATS] - withdrawn[Kind.SINGLE]),
             None if Kind.FOLD in assumptions.never else within(withdrawn[Kind.FOLD]),
-            frozenset(name for name in code.co_names if run.shared.is_private(namespace.get(name))),
+            frozenset(name for name in packs if run.shared.is_private(namespace.get(name))),
             any(
                 span[1:3] == (node.lineno, node.col_offset)
                 for span in within(withdrawn[Kind.SHALLOW])

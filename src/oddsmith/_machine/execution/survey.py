@@ -54,6 +54,8 @@ class Survey:
         self._codes = {c for function in shared.functions for c in codes_within(function.__code__)}
         self.added_to = frozenset(name for code in self._codes for name in facts_of(code).added_to)
         self._cached = shared.cached
+        self.has_own_shuffle = any(code.co_name == "shuffle" for code in self._codes)
+        """If so, a call by that name may leave a trace of the order before it."""
 
     def sensitive(self, classes: Iterable[str]) -> frozenset[str]:
         """The names of functions that must run in the machine even on real values.

@@ -125,6 +125,8 @@ def item(run: Run, container: object, key: object) -> object:
         return container.item(realize(run, key, Use.INDEX))
     if own := users_method(run, container, "__getitem__"):
         return run.invoke(own, container, key)
+    if hasattr(kind, "__missing__"):
+        run.changes()
     return for_real(
         run, Use.INSIDE if type(container) is Symbol else Use.INDEX, ops.getitem, (container, key)
     )
@@ -195,12 +197,12 @@ def contains(run: Run, container: object, wanted: object) -> object:
     if kind in (*SETS, *DICTS) or VIEWS.get(kind) == "keys":
         keys = cast("Collection[object]", known)
         return key_for(run, keys, wanted) in keys
+    if kind not in PLAIN and (own := users_method(run, known, "__contains__")):
+        return truth(run, run.invoke(own, known, wanted))
     if kind not in (range, str) and (found := members(run, known, packs=True)):
         if found.undecided() > FEW:
             return Instead(prelude.contains, (known, wanted))
         return any(same(run, each, wanted) for each in found.items)
-    if own := users_method(run, known, "__contains__"):
-        return truth(run, run.invoke(own, known, wanted))
     if isinstance(known, Stepper | Iterator):
         run.changes()
     return for_real(run, Use.INSIDE, ops.contains, (known, wanted))

@@ -1,5 +1,7 @@
 """The built-ins that make one value of many: `sum`, `max`, `sorted` and their like."""
 
+import bisect
+import functools
 import heapq
 import itertools
 import operator as ops
@@ -26,6 +28,7 @@ from oddsmith._machine.values.bag import Bag
 from oddsmith._machine.values.coarse import Coarse
 from oddsmith._machine.values.iterators import Traversal
 from oddsmith._machine.values.realize import realize
+from oddsmith._machine.values.scaled import CONTINUOUS
 from oddsmith._machine.values.tally import EXACT, Tally
 from oddsmith._machine.values.tape import Taped
 from oddsmith._machine.values.undecided import Undecided, hidden
@@ -196,7 +199,7 @@ def _choosing(function: Extreme, written: Callable[..., object]) -> None:
         items = [settle(run, item) for item in found.items]
         if more and (result := for_each_member(run, function, items)) is not MISSING:
             return result
-        if {Tally, Taped}.isdisjoint(map(type, items)):
+        if {Tally, Taped, *CONTINUOUS}.isdisjoint(map(type, items)):
             keys = [realize(run, item, Use.ORDERING) for item in items]
             return _extreme(run, function, keys, keys, found.order)
         best = items[0]
@@ -262,8 +265,39 @@ def _sorted(run: Run, iterable: object, *, key: object = None, reverse: object =
         return Instead(prelude.sorted_by, (iterable, key, backwards))
     if found.undecided() > FEW:
         return Instead(prelude.once_decided, (sorted, iterable), {"reverse": backwards})
+    if not CONTINUOUS.isdisjoint(map(type, found.items)):
+        if found.order:
+            run.withdraw(found.order)
+        return sorted(found.items, key=_comparing(run), reverse=backwards)
     keys = [realize(run, item, Use.ORDERING) for item in found.items]
     return _arrange(run, keys, keys, found.order, backwards)
+
+
+def _comparing(run: Run) -> Callable[[object], int]:
+    """A key for Python's own sort or search, which then leaves each `<` to the machine."""
+    key = functools.cmp_to_key(lambda left, right: -truth(run, binary(run, ops.lt, left, right)))
+    return cast("Callable[[object], int]", key)
+
+
+def _bisecting(function: Callable[..., int]) -> Callable[..., object]:
+    @models(function)
+    def model(run: Run, items: object, wanted: object, *ends: object) -> object:
+        if type(wanted) not in CONTINUOUS:
+            return MISSING
+        key, real = _comparing(run), [realize(run, each, Use.INDEX) for each in (items, *ends)]
+        return function(real[0], key(wanted), *real[1:], key=key)
+
+    return model
+
+
+_BISECTIONS = {"left": _bisecting(bisect.bisect_left), "right": _bisecting(bisect.bisect_right)}
+
+
+@models(np.searchsorted)
+@method((np.ndarray,), "searchsorted")
+def _search_sorted(run: Run, items: object, wanted: object, *, side: object = "left") -> object:
+    place = _BISECTIONS[side](run, items, wanted) if side in _BISECTIONS else MISSING
+    return place if place is MISSING else np.intp(cast("int", place))
 
 
 @models(prelude.arranged)

@@ -13,6 +13,7 @@ from oddsmith._machine.values.coarse import Coarse
 from oddsmith._machine.values.realize import realize
 from oddsmith._machine.values.symbol import Symbol
 from oddsmith._machine.values.unread import Unread
+from oddsmith._machine.values.wide import Polynomial
 
 
 def for_real(
@@ -30,7 +31,7 @@ def for_real(
         run.changes()
     # These may stand for numbers that a tally beside them could take, so they give way first.
     for part in parts:
-        if isinstance(part, Coarse | Symbol | Unread):
+        if isinstance(part, Coarse | Polynomial | Symbol | Unread):
             part.real(run, use)
     return call(*[part if type(part) in ATOMS else realize(run, part, use) for part in parts])
 

@@ -43,6 +43,7 @@ _VIEWS = [getattr(kind(), name)() for kind in (dict, OrderedDict) for name in VI
 _REVERSIBLE: list[Sequence[object]] = [[], range(0), deque(), *_VIEWS]
 _OTHERS: list[Iterable[object]] = [set(), (), "", "é", b"", range(2**70)]
 PASSIVE = frozenset(map(type, [*map(iter, [*_REVERSIBLE, *_OTHERS]), *map(reversed, _REVERSIBLE)]))
+PASSIVE |= {itertools.product, itertools.combinations, itertools.permutations}
 """Iterators that run no other code."""
 
 _MOST_COMBINATIONS = 100_000
@@ -294,7 +295,7 @@ def _combining(function: Callable[..., Iterator[object]], lists: int | None) -> 
     @models(function)
     def model(run: Run, *arguments: object, **options: object) -> object:
         if are_real(run, [*arguments, *options.values()]):
-            return MISSING
+            return function(*arguments, **options)
         pools = [listed(run, each) for each in arguments[:lists]]
         numbers = [realize(run, each, Use.INDEX) for each in arguments[len(pools) :]]
         realize(run, options, Use.INDEX)

@@ -283,7 +283,7 @@ class _Copier:
             return row
         if kind in (dict, defaultdict, Counter, OrderedDict, set):
             keys = cast("dict[object, object]", value)
-            if any(self._part(key) is not key and type(key) is not tuple for key in keys):
+            if not all(is_plain_data(self._run, key) or self._part(key) is key for key in keys):
                 raise _Uncopiable
             order = order_of(self._run, value)
             if kind is set and not order:

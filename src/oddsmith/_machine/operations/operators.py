@@ -19,9 +19,10 @@ from oddsmith._machine.values.abstract import ABSTRACT, COMPARISONS, Abstract, O
 from oddsmith._machine.values.array import Array
 from oddsmith._machine.values.coarse import Coarse
 from oddsmith._machine.values.realize import realize
-from oddsmith._machine.values.scaled import ROUNDINGS, Scaled
+from oddsmith._machine.values.scaled import CONTINUOUS, ROUNDINGS, Scaled
 from oddsmith._machine.values.symbol import Symbol
 from oddsmith._machine.values.tally import Tally
+from oddsmith._machine.values.tape import Taped
 from oddsmith._machine.values.undecided import Undecided
 from oddsmith._machine.values.uniform import Uniform
 from oddsmith._machine.values.unread import Unread
@@ -57,7 +58,11 @@ def binary(run: Run, operator: Operator, left: object, right: object) -> object:
         if operator in _ORDERINGS:
             compare(run, left, right)
     left, right = settle(run, left), settle(run, right)
+    if type(left) is not type(right) and type(left) in ABSTRACT and type(right) in ABSTRACT:
+        left, right = _beside(run, left, right), _beside(run, right, left)
     if Array in (type(left), type(right)):
+        if operator in _IN_PLACE:
+            run.changes()
         result = elementwise(run, operator, left, right)
         return (
             for_real(run, Use.ARITHMETIC, operator, (left, right)) if result is MISSING else result
@@ -80,6 +85,12 @@ def binary(run: Run, operator: Operator, left: object, right: object) -> object:
         run.changes()
     use = Use.ORDERING if operator in _ORDERINGS else Use.ARITHMETIC
     return for_real(run, Use.EQUALITY if operator is ops.ne else use, operator, (left, right))
+
+
+def _beside(run: Run, value: object, other: object) -> object:
+    """Of two abstract operands, the one that is cheaper to make real gives way."""
+    gives_way = type(value) is Taped or (type(value) is Tally and type(other) in CONTINUOUS)
+    return realize(run, value, Use.ARITHMETIC) if gives_way else value
 
 
 def _mirrors_equality(value: object) -> bool:

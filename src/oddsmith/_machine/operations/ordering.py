@@ -24,6 +24,7 @@ from oddsmith._machine.values.undecided import Undecided, Unordered, origins
 from oddsmith._rules.primitives import size
 
 _MOST_CLASSES = 1_000
+_COMPARISONS = ("__lt__", "__gt__", "__eq__")
 
 Key = Callable[[object], object]
 
@@ -34,7 +35,8 @@ def totally_ordered(keys: Sequence[object]) -> bool:
     alike = len(kinds) == 1 and kinds <= {str, np.int64, np.float64, np.bool_, np.str_}
     if alike or kinds <= {int, bool, float, Fraction}:
         return all(key == key for key in keys)
-    if not all(is_bare_tuple(key) and type(key).__lt__ is tuple.__lt__ for key in keys):  # type: ignore[operator]
+    usual = all(getattr(kind, n) is getattr(tuple, n) for kind in kinds for n in _COMPARISONS)
+    if not usual or not all(map(is_bare_tuple, keys)):
         return False
     columns = zip_longest(*cast("list[tuple[object]]", keys), fillvalue=MISSING)
     return all(totally_ordered([key for key in each if key is not MISSING]) for each in columns)
@@ -132,7 +134,8 @@ def _ranking(run: Run, classes: Sequence[object]) -> Key | None:
         below = [[bool(other < value) for other in values] for value in values]
         counts = [*map(sum, below)]
         consistent = below == [[other < count for other in counts] for count in counts]
-        return tuple(counts) if consistent else ()
+        mirrored = below == [[bool(value > other) for other in values] for value in values]
+        return tuple(counts) if consistent and mirrored else ()
 
     if (key := run.constants.forms(values)) not in run.rankings:
         found = purely(run, ranks, [None]) if len(values) <= 200 else None

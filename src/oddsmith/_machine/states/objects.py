@@ -28,7 +28,7 @@ from oddsmith._rules.symbols import Pool
 
 MAX_ARRAY = 10_000
 
-_BASES = (object, list, dict, deque, OrderedDict, defaultdict, SimpleNamespace)
+_BASES = (object, list, dict, deque, OrderedDict, defaultdict, SimpleNamespace, StopIteration)
 _EXCEPTION_PARTS = ("args", "__cause__", "__context__", "__suppress_context__")
 
 
@@ -61,9 +61,11 @@ def _base(kind: type) -> type:
     """The built-in type that a class extends, if it shows all that an instance holds."""
     base = next(filter(is_compiled, kind.__mro__))
     try:
-        if not (base in _BASES or issubclass(base, BaseException)) or hasattr(kind, "__del__"):
+        # Some exceptions, such as `OSError`, have fields besides their arguments.
+        plain = issubclass(base, BaseException) and base.__basicsize__ == Exception.__basicsize__
+        if not (base in _BASES or plain) or hasattr(kind, "__del__"):
             raise TypeError
-        base.__new__(kind)
+        base.__new__(kind)  # type: ignore[call-overload]
     except TypeError:
         raise Unencodable(f"a {kind.__name__}") from None
     return base

@@ -127,7 +127,7 @@ class _Class:
     lasting = True
 
     def __init__(self, population: Population, places: Sequence[int]) -> None:
-        self._population, self._places = population, places
+        self._population, self._places, self.span = population, places, population.span
         self.views: dict[Hashable, Coarse] = {}
 
     def split(self, run: Run, groups: Sequence[Sequence[int]] | None, compared: bool) -> NoReturn:

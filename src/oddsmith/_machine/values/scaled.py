@@ -87,6 +87,10 @@ class Scaled(Abstract):
         return operator(sum(ends) / 2)
 
 
+CONTINUOUS = frozenset({Uniform, Scaled})
+"""These can be compared, but never made real."""
+
+
 def _decode(decoder: Decoder, number: Form, scale: Fraction, offset: Fraction) -> Scaled:
     decoder.mutable += 1
     return Scaled(cast("Uniform", decoder.value(number)), scale, offset)
