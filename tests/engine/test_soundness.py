@@ -230,6 +230,60 @@ def a_lookup_that_changes_its_table(rng):
     return sum(card * numbers[card] for card in hand)
 
 
+def raise_by(face, step):
+    face.number += step
+
+
+def promote(face):
+    return raise_by(face, 10)
+
+
+@game
+def a_card_that_is_changed_and_put_back(rng):
+    deck = [Face(number) for number in range(4)]
+    rng.shuffle(deck)
+    deck[0].number += 10
+    high = sum(face.number >= 10 for face in deck)
+    deck[0].number -= 10
+    return high
+
+
+@game
+def a_card_that_helpers_change_and_put_back(rng):
+    deck = [Face(number) for number in range(4)]
+    rng.shuffle(deck)
+    promote(deck[0])
+    high = sum(face.number >= 10 for face in deck)
+    raise_by(deck[0], -10)
+    return high
+
+
+SCRATCH, BONUS = [0, 0, 0], 0
+
+
+@game
+def a_global_list_that_is_put_back(rng):
+    SCRATCH[0] = rng.randint(1, 2)
+    drawn = rng.choice(SCRATCH) + 0
+    SCRATCH[0] = 0
+    return drawn
+
+
+def with_bonus(rng):
+    return rng.randint(1, 2) + BONUS
+
+
+@game
+def a_global_number_that_is_put_back(rng):
+    global BONUS
+    total = 0
+    for turn in range(6):
+        BONUS = turn
+        total += with_bonus(rng)
+        BONUS = 0
+    return total
+
+
 @pytest.mark.parametrize("sizes", [contextlib.nullcontext, lowered])
 @pytest.mark.parametrize("rules", GAMES)
 def test_equals_brute_force(rules, sizes):

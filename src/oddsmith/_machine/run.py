@@ -9,7 +9,7 @@ from oddsmith._errors import LimitError
 from oddsmith._host.shared import SharedObjects
 from oddsmith._host.user_code import UserCode
 from oddsmith._ir.instructions import Span
-from oddsmith._machine.assumptions import Assumption, Assumptions, Variable
+from oddsmith._machine.assumptions import Assumption, Assumptions, Kind, Variable
 from oddsmith._machine.constants import Constants, Form
 from oddsmith._machine.control import Control
 from oddsmith._machine.frames import Frame, Site
@@ -124,10 +124,22 @@ class Run(Control, Opaque):
             orders.histories.clear()
             orders.traversals.clear()
 
-    def changes(self) -> None:
+    def changes(self, owner: object = None) -> None:
         """Note an effect, or an exception, which would show the order of a loop's passes."""
         if self.orders.traversals:
             self.withdraw(*self.orders.traversals)
+        if id(owner) in self.shared.objects:
+            self.changes_constant(type(owner))
+
+    def changes_constant(self, kind: type | None = None) -> None:
+        """Even if the play puts it back, what was worked out from it cannot be trusted."""
+        assumptions = self.assumptions
+        interned = assumptions.withdrawn[Kind.FRESH] - assumptions.withdrawn[Kind.FROZEN]
+        if suspects := interned & {kind} if kind else interned:
+            self.withdraw(*(Assumption(Kind.FROZEN, each) for each in suspects))
+        if not assumptions.never >= {Kind.COARSE, Kind.LAZY}:
+            assumptions.never |= {Kind.COARSE, Kind.LAZY}
+            self.withdraw()
 
     def spun_out(self) -> NoReturn:
         self.refuse(

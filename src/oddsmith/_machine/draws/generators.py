@@ -8,6 +8,7 @@ from types import BuiltinMethodType, MethodType
 from typing import NoReturn, cast
 
 from oddsmith._host.interception import draw_method
+from oddsmith._machine.assumptions import Kind
 from oddsmith._machine.constants import ATOMS, is_bare_tuple
 from oddsmith._machine.draws.outside import Outside
 from oddsmith._machine.draws.primitives import Branching
@@ -122,7 +123,7 @@ class Router:
             lasting = (
                 id(arguments[0]) in run.constants.tokens or id(arguments[0]) in run.shared.objects
             )
-            arguments = (id(arguments[0]),) if lasting else (None,)
+            arguments = (id(arguments[0]) if lasting and run.assumptions.hold(Kind.LAZY) else None,)
         if isinstance(source, Population | Universe) and all(
             type(each) is int for each in arguments
         ):

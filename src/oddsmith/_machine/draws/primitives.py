@@ -95,7 +95,8 @@ class Branching:
                     universe.tell_apart(run, "Giving symbols unequal weights or counts")
                 return universe
             items = items.labels
-        fixed = type(items) is range or type(items) is str or id(items) in run.shared.objects
+        fixed = type(items) is range or type(items) is str
+        fixed = fixed or (self._lazy and id(items) in run.shared.objects)
         key = run.site, items if type(items) in (range, str) else id(items), weights
         if fixed and (population := self._fixed.get(key)):
             return population

@@ -101,8 +101,8 @@ class Calls:
             if getattr(type(owner), name := callee.__name__, None) is callee:
                 model = METHODS.get((type(owner), name))
         if model and len(given) in model.counts and (not keywords or _takes(model, keywords)):
-            if model.changes and run.orders.traversals:
-                run.changes()
+            if model.changes:
+                run.changes(given[0])
             result = model.apply(run, *given, **keywords) if keywords else model.apply(run, *given)
         else:
             result = self._indirect(callee, arguments, keywords)
@@ -195,7 +195,8 @@ class Calls:
     ) -> object:
         """Run as it is a function that should not draw, if it would see only real values."""
         run, values = self._run, (*arguments, *keywords.values()) if keywords else arguments
-        if id(function) in run.shared.objects or id(function) in run.constants.tokens:
+        lasting = id(function) in run.shared.objects or id(function) in run.constants.tokens
+        if lasting and not link.stores:
             if ATOMS.issuperset(map(type, values)) or run.constants.real_forms(values) is not None:
                 return function(*arguments, **keywords or {})
             drawn = [each for each in values if type(each) in (Undecided, Coarse)]

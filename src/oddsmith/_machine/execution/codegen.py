@@ -51,7 +51,7 @@ _TEMPLATES = {
     Op.MOVE: "{t} = {0}",
     Op.CHECK: "if {0} is UNBOUND: raise unbound({1}, False)",
     Op.GLOBAL: "try: {t} = G[{0}]\nexcept KeyError: {t} = built_in(G, {0})",
-    Op.SET_GLOBAL: "G[{0}] = realize(run, {1}, LIBRARY)",
+    Op.SET_GLOBAL: "run.changes_constant(dict); G[{0}] = realize(run, {1}, LIBRARY)",
     Op.SET_CELL: "set_cell(run, {0}, {1})",
     Op.FUNCTION: "{t} = make_function(run, G, {all})",
     Op.UNARY: "{t} = {0}({1}) if type({1}) in ATOMS else unary(run, {all})",
@@ -59,8 +59,8 @@ _TEMPLATES = {
     Op.IS: "{t} = identical(run, {all})",
     Op.ITEM: "{t} = {0}[{1}] if type({1}) is int and type({0}) in ROWS else item(run, {all})",
     Op.SET_ITEM: (
-        "if type({0}) is list and type({1}) is int and type({2}) in ATOMS and not traversals:\n"
-        " {0}[{1}] = {2}\nelse: set_item(run, {all})"
+        "if type({0}) is list and type({1}) is int and type({2}) in ATOMS and not traversals "
+        "and id({0}) not in shared:\n {0}[{1}] = {2}\nelse: set_item(run, {all})"
     ),
     Op.SLICE: "{t} = slice({all})",
     Op.TUPLE: "{t} = ({all})",

@@ -40,6 +40,8 @@ class Link:
     loops: bool
     arity: int
     """The number of arguments that need no binding, or -1."""
+    stores: bool = False
+    """Whether it assigns to an attribute."""
     summarised: bool = False
     """Whether a call with constant arguments is a single draw."""
     watched: bool = False
@@ -71,11 +73,11 @@ class Linker:
         link = Link(code, is_ours, is_prelude, False, -1)
         if is_ours:
             facts = facts_of(code)
-            link.loops = facts.loops
+            link.loops, link.stores = facts.loops, facts.stores
             link.arity = (
                 -1 if code.co_flags & _STARS or code.co_kwonlyargcount else code.co_argcount
             )
-            link.needed |= bool(code.co_flags & inspect.CO_GENERATOR) or facts.compares_identity
+            link.needed |= bool(code.co_flags & inspect.CO_GENERATOR) or facts.sensitive
             link.needed |= not facts.names.isdisjoint(self._draws | self._sensitive)
             link.needed |= not run.assumptions.hold(Kind.QUIET, code)
         if is_ours and not is_prelude and Kind.LAZY not in run.assumptions.never:

@@ -48,7 +48,7 @@ def unbound(name: str, free: bool) -> NameError:
 
 
 def set_cell(run: Run, cell: CellType, value: object) -> None:
-    run.changes()
+    run.changes(cell)
     cell.cell_contents = stored_in(run, cell, value)
     if value is Marker.UNBOUND:
         del cell.cell_contents

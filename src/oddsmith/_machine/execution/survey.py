@@ -23,24 +23,28 @@ class Facts(NamedTuple):
     added_to: frozenset[str]
     """Attributes and captured variables in which it stores a sum."""
     loops: bool
-    compares_identity: bool
+    stores: bool
+    sensitive: bool
+    """Whether it tells objects apart or assigns to a global, which the machine must see."""
 
 
 @functools.lru_cache(maxsize=1024)
 def facts_of(function: CodeType) -> Facts:
-    names, added_to, loops, identity = set[str](), set[str](), False, False
+    names, added_to, loops, stores, sensitive = set[str](), set[str](), False, False, False
     for code in codes_within(function):
         names.update(code.co_names, code.co_freevars)
         recent: list[dis.Instruction] = []
         for step in dis.get_instructions(code):
             loops |= "BACKWARD" in step.opname
-            identity |= step.opname == "IS_OP" and recent[-1].argval is not None
+            stores |= step.opname == "STORE_ATTR"
+            sensitive |= step.opname == "IS_OP" and recent[-1].argval is not None
+            sensitive |= step.opname == "STORE_GLOBAL"
             if step.opname in ("STORE_ATTR", "STORE_DEREF"):
                 before = recent[-2:] if step.opname == "STORE_ATTR" else recent[-1:]
                 if any(s.opname == "BINARY_OP" and s.argrepr in _ADDITIONS for s in before):
                     added_to.add(step.argval)
             recent.append(step)
-    return Facts(frozenset(names), frozenset(added_to), loops, identity or "id" in names)
+    return Facts(frozenset(names), frozenset(added_to), loops, stores, sensitive or "id" in names)
 
 
 def called_by(code: CodeType) -> set[str]:
@@ -62,7 +66,7 @@ class Survey:
 
         It must see them tell objects apart, take a result from a cache or call these classes.
         """
-        telling = (code for code in self._codes if facts_of(code).compares_identity)
+        telling = (code for code in self._codes if facts_of(code).sensitive)
         return self._reaching(frozenset({"id", *classes}), [*self._cached, *telling])
 
     def drawing(self, known: Iterable[CodeType]) -> frozenset[str]:

@@ -140,7 +140,7 @@ def set_item(run: Run, container: object, key: object, value: object) -> None:
         if forms := run.constants.forms((value,)):
             symbol = cast("Symbol", key)
             return container.mark(symbol, forms, container.marks[symbol.orbit] is None)
-    container = settle(run, container)
+    run.changes(container := settle(run, container))
     if type(container) in DICTS:
         table = cast("Table", container)
         table[stored_in(run, table, key_for(run, table, key))] = stored_in(run, table, value)

@@ -109,8 +109,7 @@ def attribute(run: Run, owner: object, name: str, direct: set[type] | None = Non
 def set_attribute(
     run: Run, owner: object, name: str, value: object, direct: set[type] | None = None
 ) -> None:
-    run.changes()
-    owner = settle(run, owner)
+    run.changes(owner := settle(run, owner))
     kind = type(owner)
     setter = _declared(kind, "__setattr__")
     if setter is vars(object)["__setattr__"] or kind is SimpleNamespace:

@@ -62,7 +62,7 @@ def binary(run: Run, operator: Operator, left: object, right: object) -> object:
         left, right = _beside(run, left, right), _beside(run, right, left)
     if Array in (type(left), type(right)):
         if operator in _IN_PLACE:
-            run.changes()
+            run.changes(left)
         result = elementwise(run, operator, left, right)
         return (
             for_real(run, Use.ARITHMETIC, operator, (left, right)) if result is MISSING else result
@@ -81,8 +81,8 @@ def binary(run: Run, operator: Operator, left: object, right: object) -> object:
             if type(answer) is Coarse
             else not truth(run, answer)
         )
-    if operator in _IN_PLACE and type(left) not in ABSTRACT and type(left) not in ATOMS:
-        run.changes()
+    if operator in _IN_PLACE and hasattr(type(left), _SPECIAL[operator][0][0]):
+        run.changes(left)
     use = Use.ORDERING if operator in _ORDERINGS else Use.ARITHMETIC
     return for_real(run, Use.EQUALITY if operator is ops.ne else use, operator, (left, right))
 
@@ -157,8 +157,8 @@ def _structurally(run: Run, operator: Operator, left: object, right: object) -> 
     if operator in (ops.add, ops.iadd) and kinds[0] in (list, tuple) and kinds[0] is kinds[1]:
         return operator(left, right)
     if operator in (ops.mul, ops.imul) and (list in kinds or tuple in kinds):
-        if operator is ops.imul:
-            run.changes()
+        if operator is ops.imul and kinds[0] is list:
+            run.changes(left)
         parts = [
             each if type(each) in (list, tuple) else realize(run, each, Use.INDEX)
             for each in (left, right)

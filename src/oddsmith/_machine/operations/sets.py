@@ -137,7 +137,7 @@ def set_operation(
     order, first = next(filter(None, orders), None), reals[0]
     in_place = in_place and type(first) is set
     if in_place:
-        run.changes()
+        run.changes(first)
         reals = (first, *(stored_in(run, first, each) for each in reals[1:]))
     result = function(*reals)
     if in_place:

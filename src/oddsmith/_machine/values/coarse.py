@@ -144,6 +144,8 @@ class Coarse(Abstract):
             return self._map(run, function)
         if key not in self._results:
             self._results[key] = self._map(run, function)
+            if change := run.shared.after_run():
+                run.changes_constant(None if change.inner else object)
         return self._results[key]
 
     def _map(self, run: Run, function: Callable[[object], object]) -> object:
