@@ -284,6 +284,14 @@ def a_global_number_that_is_put_back(rng):
     return total
 
 
+@game
+def a_nan_that_the_play_makes(rng):
+    missing, hand = float("nan"), []
+    for _ in range(2):
+        hand.append(missing if rng.random() < 0.5 else float("nan"))
+    return hand.count(missing)
+
+
 @pytest.mark.parametrize("sizes", [contextlib.nullcontext, lowered])
 @pytest.mark.parametrize("rules", GAMES)
 def test_equals_brute_force(rules, sizes):
@@ -380,3 +388,8 @@ def test_a_shuffle_of_the_users_own_may_carry_over_between_plays():
 
     with pytest.raises(GameError, match="outlives a play"):
         odds(rules, verify=False)
+
+
+def test_a_long_array_of_uniform_numbers_is_compared_one_at_a_time():
+    found = odds(lambda rng: (np.random.random(30) < 0.3).sum(), verify=False)
+    assert (found.mean(), found[0]) == (9, Fraction(7, 10) ** 30)

@@ -94,6 +94,8 @@ class Constants:
         """By id, the objects that outlive a play."""
         self.by_value = True
         """Whether equal tuples may stand for one another."""
+        self.nans = 0
+        """How many have been met. Each is a constant of its own."""
         self._user_code = user_code
         self.tokens: dict[int, Token] = {}
         self._equal: dict[Hashable, Token] = {}
@@ -176,6 +178,7 @@ class Constants:
             return self.forms((value.start, value.stop, value.step))
         if kind in _BY_TEXT or (issubclass(kind, np.generic) and kind is not np.void):
             # A container finds a NaN by its identity.
+            self.nans += bool(value != value)
             return (value, repr(value)) if value == value else (id(value),)
         if type(value) is MethodType:
             return self.forms((value.__func__, value.__self__))

@@ -31,7 +31,7 @@ def elementwise(run: Run, operator: Operator, left: object, right: object) -> ob
     arrays = [each for each in (left, right) if type(each) is Array]
     first, other = arrays[0], right if type(left) is Array else left
     examples = [each.example() if type(each) is Array else each for each in (left, right)]
-    if operator not in _ELEMENTWISE or type(other) not in (Array, int, np.int64, str):
+    if operator not in _ELEMENTWISE or type(other) not in (Array, int, float, np.int64, str):
         return MISSING
     try:
         dtype = cast("np.ndarray", operator(*examples)).dtype

@@ -78,7 +78,10 @@ def _example(run: Run, value: object) -> object:
     """A real value that takes the same format specifications."""
     value = known(value)
     if type(value) is Undecided and type(value.origin) is not Unordered:
-        kinds = {type(e): e for e in (_example(run, each) for each in value.origin.samples())}
+        samples = value.origin.samples()
+        kinds = {
+            each.instances_of if type(each) is Coarse else type(each): each for each in samples
+        }
         value = kinds.popitem()[1] if len(kinds) == 1 else None
     example = value.example() if isinstance(value, Abstract) else value
     return example if type(example) in ATOMS else None
@@ -166,9 +169,9 @@ def _join(run: Run, separator: str, iterable: object) -> object:
             if is_iterable(run, iterable)
             else MISSING
         )
-    if found.order or not ATOMS.issuperset(map(type, found.items)):
-        texts = all(type(_example(run, item)) is str for item in found.items)
-        if texts and run.assumptions.hold(Kind.UNREAD, run.site.span):
+    abstract = found.order or not ATOMS.issuperset(map(type, found.items))
+    if abstract and run.assumptions.hold(Kind.UNREAD, run.site.span):
+        if all(type(_example(run, item)) is str for item in found.items):
             return Unread(run.site.span)
     return MISSING
 

@@ -6,6 +6,9 @@ from collections.abc import Collection
 from fractions import Fraction
 from typing import cast
 
+import numpy as np
+
+from oddsmith._machine.assumptions import Kind
 from oddsmith._machine.constants import ATOMS, is_bare_tuple
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations.arrays import elementwise
@@ -24,7 +27,7 @@ from oddsmith._machine.values.symbol import Symbol
 from oddsmith._machine.values.tally import Tally
 from oddsmith._machine.values.tape import Taped
 from oddsmith._machine.values.undecided import Undecided
-from oddsmith._machine.values.uniform import Uniform
+from oddsmith._machine.values.uniform import Uniform, Uniforms
 from oddsmith._machine.values.unread import Unread
 from oddsmith._machine.values.wide import Polynomial, combined, compare
 
@@ -60,6 +63,9 @@ def binary(run: Run, operator: Operator, left: object, right: object) -> object:
     left, right = settle(run, left), settle(run, right)
     if type(left) is not type(right) and type(left) in ABSTRACT and type(right) in ABSTRACT:
         left, right = _beside(run, left, right), _beside(run, right, left)
+    if type(left) is Uniforms and operator in _ORDERINGS and type(right) in (int, float):
+        if len(left.numbers.shape) == 1 and run.assumptions.hold(Kind.LAZY, line := run.line()):
+            left = Array([*left.numbers], np.dtype(np.float64), line)
     if Array in (type(left), type(right)):
         if operator in _IN_PLACE:
             run.changes(left)

@@ -238,10 +238,11 @@ class Explorer:
             self._report()
 
     def _check_again(self, node: int, fork: Fork) -> None:
-        """Find the branches a second time. They may differ only if a play defines a class."""
-        branches, shared = self.branches, len(self.run.shared.objects)
+        """Find the branches a second time. They may differ only by a new class or NaN."""
+        run, branches = self.run, self.branches
+        before = len(run.shared.objects), run.constants.nans
         self._checking = True
         again = self._branches(self.start(node))
         self.branches, self._checking = branches, False
-        if again != fork and len(self.run.shared.objects) == shared:
-            self.run.script.diverged("they led to one state or result", "to another")
+        if again != fork and (len(run.shared.objects), run.constants.nans) == before:
+            run.script.diverged("they led to one state or result", "to another")

@@ -105,8 +105,12 @@ class Population(Origin):
         assert self.partition
         splits = self._owner.splits
         splits[self.span][self] = splits.setdefault(self.span, Counter())[self] + 1
-        if size(self.values) <= WIDE and splits[self.span].total() > _MOST_SPLITS:
-            new = None
+        if splits[self.span].total() > _MOST_SPLITS:
+            if size(self.values) <= WIDE:
+                new = None
+            elif new and type(new[0]) is not range and size(self.values) <= run.script.max_branches:
+                # Only a cut into ranges is cheaper than taking every value in turn.
+                self.partition, new = [old], None
         if len(splits[self.span]) > _MOST_SPLIT_POPULATIONS:
             del splits[self.span][self]
             run.withdraw(Assumption(Kind.COARSE, self.span))
