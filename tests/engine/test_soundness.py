@@ -3,6 +3,8 @@
 import bisect
 import contextlib
 import copy
+import decimal
+import io
 import itertools
 import random
 from collections import Counter, namedtuple
@@ -290,6 +292,15 @@ def a_nan_that_the_play_makes(rng):
     for _ in range(2):
         hand.append(missing if rng.random() < 0.5 else float("nan"))
     return hand.count(missing)
+
+
+@game
+def a_librarys_context_is_left(rng):
+    third = decimal.Decimal(1) / 3
+    with decimal.localcontext(prec=2), contextlib.redirect_stdout(io.StringIO()) as text:
+        for _ in range(3):
+            print(rng.randint(1, 2))
+    return str(third), text.getvalue()
 
 
 @pytest.mark.parametrize("sizes", [contextlib.nullcontext, lowered])

@@ -201,6 +201,14 @@ def spread(items: list[object], more: Iterable[object]) -> None:
     items += [*more]
 
 
+def context_methods(kind: type) -> tuple[object, object]:
+    """What `with` is compiled to. The last two items are the methods that enter and leave."""
+    methods = getattr(kind, "__enter__", None), getattr(kind, "__exit__", None)
+    if None in methods:
+        raise TypeError(f"{kind.__name__!r} object does not support the context manager protocol")
+    return methods
+
+
 def merged(function: object, groups: Sequence[Mapping[str, object]]) -> dict[str, object]:
     keywords: dict[str, object] = {}
     for group in groups:

@@ -15,6 +15,7 @@ from oddsmith._ir.instructions import (
     Operand,
     Register,
     Unsupported,
+    context_methods,
 )
 from oddsmith._ir.loops import Loops
 from oddsmith._ir.syntax import at, bound_names, function, own_nodes, scratch_variables
@@ -280,8 +281,8 @@ class Statements(Loops):
         if not items:
             return self.suite(body)
         manager = self.compute(Op.MOVE, self.value(items[0].context_expr))
-        methods = self.compute(Op.FOREIGN, Const(_context_methods), self.call(Const(type), manager))
-        entered = self.call(self.compute(Op.PART, methods, Const(0)), manager)
+        methods = self.call(Const(context_methods), self.call(Const(type), manager))
+        entered = self.call(self.compute(Op.PART, methods, Const(-2)), manager)
 
         def inside() -> None:
             if target := items[0].optional_vars:
@@ -289,7 +290,7 @@ class Statements(Loops):
             self._with(items[1:], body)
 
         def leave(*details: Operand) -> Register:
-            return self.call(self.compute(Op.PART, methods, Const(1)), manager, *details)
+            return self.call(self.compute(Op.PART, methods, Const(-1)), manager, *details)
 
         def cleanup() -> None:
             leave(NONE, NONE, NONE)
@@ -359,10 +360,3 @@ class Statements(Loops):
 
 def _pair_up(targets: list[ast.expr], values: list[ast.expr]) -> bool:
     return len(targets) == len(values) and ast.Starred not in map(type, [*targets, *values])
-
-
-def _context_methods(kind: type) -> tuple[object, object]:
-    methods = getattr(kind, "__enter__", None), getattr(kind, "__exit__", None)
-    if None in methods:
-        raise TypeError(f"{kind.__name__!r} object does not support the context manager protocol")
-    return methods

@@ -104,6 +104,8 @@ class Run(Control, Opaque):
         """That of the state that was resumed."""
         self.picked: tuple[object, ...] = ()
         """The last choice from a list, for a function that may go on to remove it."""
+        self.exits: list[Callable[..., object]] = []
+        """What leaves each of the libraries' context managers that the run is inside."""
         self.rankings: dict[object, tuple[int, ...]] = {}
         """For some constants, how many of them are less than each."""
         self.functions: dict[object, Callable[[object], object]] = {}

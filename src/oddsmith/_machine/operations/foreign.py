@@ -62,7 +62,7 @@ def for_each_member(run: Run, function: Callable[..., object], parts: Sequence[o
     Such a call can reach nothing that a play may change, so it is made for each member.
     """
     kinds = [*map(type, parts)]
-    if Coarse not in kinds:
+    if Coarse not in kinds or run.exits:
         return MISSING
     place = kinds.index(Coarse)
     before, after = parts[:place], parts[place + 1 :]

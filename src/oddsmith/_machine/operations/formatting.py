@@ -186,7 +186,7 @@ def _print(
     flush: object = False,
 ) -> object:
     texts = {type(sep), type(end)} <= {str, type(None), Unread}
-    if not texts or not any(file is stream for stream in (None, sys.stdout, sys.stderr)):
+    if not texts or run.exits or not any(file is each for each in (None, sys.stdout, sys.stderr)):
         return MISSING
     for value in values:
         if not _harmless(run, value, set()):

@@ -21,6 +21,7 @@ from oddsmith._machine.control import Line
 from oddsmith._machine.execution.calls import Calls
 from oddsmith._machine.execution.driver import resume
 from oddsmith._machine.frames import STOP, Site
+from oddsmith._machine.operations.contexts import leave_all
 from oddsmith._machine.run import Run
 from oddsmith._machine.script import Fork, Step
 from oddsmith._machine.signals import Rewind, Signal, Unencodable, Withdrawn
@@ -143,6 +144,8 @@ class Runner:
                 run.changes()
                 raise Failure(error, start, run.script.steps) from None
         finally:
+            if run.exits:
+                leave_all(run)
             self.playing = False
         if change := run.shared.after_run():
             raise Changed(change, start, run.script.steps)
