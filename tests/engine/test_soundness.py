@@ -352,6 +352,7 @@ def test_a_range_beyond_a_machine_word(bound):
         lambda number: bisect.bisect([0.2, 0.5], number),
         lambda number: bisect.bisect_left([0.2, 0.5, 0.7], number, 0, 2),
         lambda number: np.searchsorted([0.2, 0.5], number),
+        lambda number: np.digitize(number, [0.2, 0.5]),
         lambda number: np.array([0.2, 0.5]).searchsorted(number, side="right"),
         lambda number: sorted([0.5, number, 0.2], reverse=True).index(0.2),
         lambda number: max(number, 0.2) < 0.5,

@@ -300,6 +300,13 @@ def _search_sorted(run: Run, items: object, wanted: object, *, side: object = "l
     return place if place is MISSING else np.intp(cast("int", place))
 
 
+@models(np.digitize)
+def _digitize(run: Run, wanted: object, bins: object) -> object:
+    edges = np.asarray(realize(run, bins, Use.INDEX) if type(wanted) in CONTINUOUS else None)
+    ascending = edges.ndim == 1 and (edges[:-1] <= edges[1:]).all()
+    return _search_sorted(run, edges, wanted, side="right") if ascending else MISSING
+
+
 @models(prelude.arranged)
 def _arranged(run: Run, pairs: object, reverse: bool) -> object:
     return _arrange(run, *_pairs(run, pairs), reverse)

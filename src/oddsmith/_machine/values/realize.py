@@ -75,6 +75,8 @@ class _Walk:
             value = value.real(self._run, self._use)
         if type(value) in ATOMS or id(value) in self._run.constants.shared:
             return value
+        if type(value) is tuple and ATOMS.issuperset(map(type, value)):
+            return value
         if id(value) not in self._met:
             self._met[id(value)] = value, value
             self._met[id(value)] = value, self._rebuilt(value)
