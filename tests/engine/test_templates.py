@@ -9,12 +9,13 @@ from unittest import mock
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from known_games import two_decks
+from known_games import pig, two_decks
 from programs import load
 
 from oddsmith import GameError, LimitError, odds, solve, symbols
 from oddsmith._machine.search import templates
 from oddsmith._machine.search.runner import Runner
+from oddsmith.games import memory_solo
 
 # Half of these look at a size, which a template must notice.
 STATEMENTS = [
@@ -92,6 +93,17 @@ def test_choices_between_draws_are_kept():
         return score
 
     assert solve(game).value == 12 * 3 + 12
+
+
+@pytest.mark.parametrize(("game", "params"), [(pig, {"target": 12}), (memory_solo, {"pairs": 12})])
+def test_whole_numbers_that_a_player_sees_or_that_weigh_a_draw_are_taped(game, params):
+    with mock.patch.object(templates, "PATIENCE", 10**9):
+        plain = solve(game, params, shortcuts=False)
+    with mock.patch.object(Runner, "play", autospec=True, side_effect=Runner.play) as play:
+        taped = solve(game, params, shortcuts=False)
+    assert taped.value == plain.value
+    assert taped._report.model.decisions.sees == plain._report.model.decisions.sees
+    assert play.call_count < taped._report.branches
 
 
 def test_a_deck_of_symbols_is_named_as_what_grows():

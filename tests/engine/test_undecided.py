@@ -55,6 +55,32 @@ def roll(count, sides=6):
     return [random.randint(1, sides) for _ in range(count)]
 
 
+def test_an_item_that_works_on_its_own_draws_is_one_draw():
+    def game():
+        tosses, run = [random.random() < 0.5 for _ in range(30)], 0
+        for heads in tosses:
+            run = run + 1 if heads else 0
+            if run == 2:
+                return True
+        return False
+
+    # The 32nd Fibonacci number counts the rows with no two heads together.
+    assert merged(game, 70)[False] == Fraction(2_178_309, 2**30)
+
+
+def test_a_row_of_uniform_numbers_is_compared_one_at_a_time():
+    found = merged(lambda: (generator.random(30) < 0.3).sum(), 35)
+    assert dict(found) == binomial(30, Fraction(3, 10))
+
+
+def test_cards_popped_at_random_are_as_coarse_as_they_are_read():
+    def game():
+        pack = [rank + suit for rank in "A23456789TJQK" for suit in "cdhs"]
+        return sum([pack.pop(random.randrange(len(pack)))[1] == "c" for _ in range(9)])
+
+    assert dict(merged(game, 60)) == hypergeometric(13, 52, 9)
+
+
 def test_a_draw_is_split_only_as_far_as_it_is_read():
     def game():
         return sum(ticket % 4 == 0 for ticket in roll(12, 1_000))

@@ -117,12 +117,51 @@ class Loops(Expressions):
             elif kind is set:
                 self.emit(Op.ADD, None, result, self.value(node.elt), iterator)
             else:
-                self.emit(Op.APPEND, None, result, self.value(node.elt))
+                self.emit(Op.APPEND, None, result, self._sub_roll(node.elt))
 
         loop = self._comprehension(node, first, step, lists=kind is list)
         self.emit(Op.FINISH, result, loop, result, Const(True))
         self.enter(done)
         return result
+
+    def _sub_roll(self, node: ast.expr) -> Operand:
+        """An item that works on its own draws is compiled as a call, which can be summarised."""
+        parts = list(ast.walk(node))
+        calls = [part for part in parts if isinstance(part, ast.Call)]
+        if calls in ([], [node]) or not self.new_loop(self.span(node), None, [node]).draws:
+            return self.value(node)
+        names = [part for part in parts if isinstance(part, ast.Name)]
+        reads = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+        own = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        given = sorted(reads.intersection(self.scope))
+        consumers = (*_FOLDS, *_COLLECTORS)
+        consumed = [
+            call.args[0] for call in calls if call.args and self.builtin(call.func) in consumers
+        ]
+        captures = (
+            part
+            for part in parts
+            if isinstance(part, ast.Lambda | ast.GeneratorExp | ast.NamedExpr)
+        )
+        simple = (
+            own.isdisjoint(given) and "super" not in reads and all(p in consumed for p in captures)
+        )
+        if not simple or not self._bound_before(node).issuperset(given):
+            return self.value(node)
+        definition = function("<listcomp>", given, [at(node, ast.Return(node))])
+        callee = self.compute(Op.PURE, Const(compile_nested(definition, (), self.code)))
+        return self.call(callee, *map(self.load, given))
+
+    def _bound_before(self, node: ast.expr) -> set[str]:
+        """Some of the function's own variables that are sure to have a value here."""
+        if any(isinstance(each, ast.Delete | ast.ExceptHandler) for each in self.nodes):
+            return set()
+        assignments = (each for each in self.body if isinstance(each, ast.Assign))
+        targets = [
+            t for each in assignments if (each.end_lineno or 0) < node.lineno for t in each.targets
+        ]
+        names = {*self.parameters, *bound_names(*targets)} - self.cells
+        return {name for name in names if self.scope.get(name) == name}
 
     def _as_function(self, node: Comprehension) -> Operand | None:
         """What a comprehension does to each item, if that uses no other variable and no draw."""
@@ -140,7 +179,7 @@ class Loops(Expressions):
             ast.Return(node.elt),
         ]
         definition = function("<listcomp>", [".0"], [at(node, each) for each in body])
-        return Const(compile_nested(definition, (), self.code))
+        return self.compute(Op.PURE, Const(compile_nested(definition, (), self.code)))
 
     def _fold(self, node: ast.GeneratorExp | ast.ListComp, consumer: object) -> Operand:
         first, span = self.value(node.generators[0].iter), self.span(node)

@@ -38,6 +38,7 @@ OWN_FORMS = frozenset({int, str, type(None)})
 ATOMS = OWN_FORMS | {bool, float, Fraction, bytes, range, complex, np.int64, np.float64, np.bool_}
 """Real values that hold no other."""
 
+_MUTABLE = frozenset({list, dict, set})
 _BY_VALUE = (Fraction, bytes, datetime.date, datetime.timedelta)
 _BY_TEXT = (float, complex, Decimal, range, datetime.datetime, datetime.time, slice)
 _BY_IDENTITY = (
@@ -131,6 +132,8 @@ class Constants:
         """The form of a value that is not its own, or None if it is not a constant."""
         if token := self.tokens.get(id(value)):
             return token
+        if type(value) in _MUTABLE and id(value) not in self.shared:
+            return None
         if id(value) in self.shared or self._is_fixed(value):
             return self.token(value)
         kind, parts = type(value), self._parts(value)
@@ -151,7 +154,7 @@ class Constants:
 
     def _is_fixed(self, value: object) -> bool:
         kind = type(value)
-        if kind in ATOMS or kind is tuple or kind is list:
+        if kind in ATOMS or kind is tuple:
             return kind is bool
         if isinstance(value, type):
             return not self._user_code.owns_class(value)
@@ -165,8 +168,6 @@ class Constants:
     def _parts(self, value: object) -> tuple[Hashable, ...] | None:
         """What, besides its type, determines a value that cannot change."""
         kind = type(value)
-        if kind is list:
-            return None
         if kind in _BY_VALUE or (kind is float and value and value == value):
             return (value,)
         if isinstance(value, tuple | frozenset):

@@ -32,6 +32,8 @@ class Fork:
 
     edges: list["Edge"]
     information_set: int = CHANCE
+    taped: tuple[int, tuple[object, ...], tuple[Hashable, ...]] | None = None
+    """For a choice whose `sees` holds numbers on a tape: the player, `sees` and the options."""
 
 
 Edge = tuple[int | Fork, int, int, int]

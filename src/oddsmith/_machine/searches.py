@@ -101,7 +101,9 @@ class Searches:
         self._setting.runner = runner
         with self._timing("exploring"), self.machine.playing():
             key, most = runner.first_key(game, params), self.limits.max_states
-            self.explorer = Explorer(runner, key, most, self._progress, self._summarise)
+            self.explorer = Explorer(
+                runner, key, most, self.machine.players, self._progress, self._summarise
+            )
             finished = self.explorer.explore_without_clocks()
             self._timeline = None if finished else Timeline(self.explorer)
             if self._timeline:
@@ -162,7 +164,8 @@ class Searches:
         self.machine.calls.summaries.known[call.key] = Summary(results, weights)
         run.warnings |= inner.machine.run.warnings
         where = place(code.co_filename, code.co_firstlineno)
-        note = f"{code.co_name} ({where}) is solved by itself, and each call is then a single draw."
+        name = "The expression" if code.co_name.startswith("<") else code.co_name
+        note = f"{name} ({where}) is solved by itself, and each call is then a single draw."
         self.assumptions.notes[note] = None
 
     def _chances(self, call: Unsummarised, outer_rng: object) -> Chances | None:

@@ -3,7 +3,7 @@
 import inspect
 import operator
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from types import BuiltinMethodType, MethodType
 from typing import NoReturn, cast
 
@@ -25,6 +25,7 @@ from oddsmith._machine.values.array import Array
 from oddsmith._machine.values.population import Population
 from oddsmith._machine.values.realize import realize
 from oddsmith._machine.values.symbol import Universe
+from oddsmith._machine.values.tape import Taped, untaped
 from oddsmith._rules.draws import Draws
 from oddsmith._rules.numpy_draws import GeneratorDraws, LegacyDraws
 from oddsmith._rules.primitives import Primitives
@@ -92,6 +93,9 @@ class Router:
         (method, name), run = found, self._run
         if name == "decide":
             return self._decide(method, arguments, keywords or {})
+        if name == "choices" and len(arguments) == 2 and not keywords:
+            if (result := self._weighed_on_tape(*arguments)) is not MISSING:
+                return result
         site, self._branching.source = run.site, None
         if not keywords and ATOMS.issuperset(map(type, arguments)):
             result = method(*arguments)
@@ -147,8 +151,33 @@ class Router:
                     script.depth, run.draws = script.depth + 1, run.draws + 1
                     return step.options[step.index]
         given = [listed(run, each) if isinstance(each, Stepper) else each for each in arguments]
+        sees, players = keywords.get("sees"), self._branching.players
+        kinds = set(map(type, sees)) if type(sees) is tuple else set()
+        taped = (
+            cast("tuple[object, ...]", sees) if Taped in kinds and kinds - ATOMS == {Taped} else ()
+        )
+        if taped := taped if players.solving else ():
+            keywords = keywords | {"sees": tuple(map(untaped, taped))}
         named = {key: realize(run, each, Use.DECISION) for key, each in keywords.items()}
-        return method(*[realize(run, each, Use.DECISION) for each in given], **named)
+        option = method(*[realize(run, each, Use.DECISION) for each in given], **named)
+        if taped:
+            fork = script.steps[script.depth - 1].fork
+            parts = tuple(each.size if type(each) is Taped else each for each in taped)
+            number = fork.information_set
+            fork.taped = players.player[number], parts, players.options[number]
+        return option
+
+    def _weighed_on_tape(self, items: object, weights: object) -> object:
+        """`choices(items, weights)`, if some weights are on a tape, which gives the chances."""
+        if type(items) not in (list, tuple) or not isinstance(weights, list | tuple):
+            return MISSING
+        population, kinds = cast("Sequence[object]", items), set(map(type, weights))
+        if Taped not in kinds or not kinds <= {Taped, int} or len(weights) != len(population):
+            return MISSING
+        offer = cast("tuple[int, ...]", tuple(w.size if type(w) is Taped else w for w in weights))
+        if any(weight < 0 for weight in offer) or not any(offer):
+            return MISSING
+        return [population[cast("int", self._branching.weighted(offer))]]
 
     def _find(
         self, callee: MethodType | BuiltinMethodType

@@ -19,7 +19,7 @@ _PLAIN = frozenset({int, str, bool, type(None)})
 class Players:
     def __init__(self, run: Run, solving: bool, strategy: Strategy | None) -> None:
         self._run = run
-        self._solving = solving
+        self.solving = solving
         self._strategy = strategy
         self.restart()
 
@@ -35,7 +35,7 @@ class Players:
     def decide(self, options: Options, sees: Hashable, player: int) -> int:
         """The place of the option that this run takes."""
         run = self._run
-        if self._solving and (index := run.script.replayed_choice(options)) is not None:
+        if self.solving and (index := run.script.replayed_choice(options)) is not None:
             return index
         if player > 1:
             run.refuse(
@@ -43,12 +43,12 @@ class Players:
                 f"Player {player!r} decides at sees={sees!r}, but only players 0 and 1 are "
                 "supported. Give any further player a fixed rule in the game itself.",
             )
-        if not self._solving:
+        if not self.solving:
             return self._ask(player, sees, options)
         if (known := self._distinct.get(options)) is None:
             known = self._kept(options)
             self._distinct[known] = known
-        return run.script.new_choice(options, self._information_set(player, sees, known))
+        return run.script.new_choice(options, self.information_set(player, sees, known))
 
     def _kept(self, value: Kept) -> Kept:
         """A copy that later plays can be compared with. Without one, `solve` would peek."""
@@ -65,7 +65,7 @@ class Players:
             "frozen dataclasses: a card's rank or place, and not the card.",
         )
 
-    def _information_set(self, player: int, sees: Hashable, options: Options) -> int:
+    def information_set(self, player: int, sees: Hashable, options: Options) -> int:
         number = self._numbers[player].get(sees)
         if number is None:
             sees = self._kept(sees)
@@ -86,7 +86,7 @@ class Players:
 
     def conditioned(self) -> None:
         """Note a call of `given`, which best play cannot be combined with."""
-        if self._solving and not self._given:
+        if self.solving and not self._given:
             self._given = self._run.here()
             if self.sees:
                 self._refuse_given()

@@ -55,7 +55,7 @@ class Branching:
     """The same for other code, to which decks may be handed."""
 
     def __init__(self, run: Run, populations: Populations, players: Players) -> None:
-        self._run, self._populations, self._players = run, populations, players
+        self._run, self._populations, self.players = run, populations, players
         self._lazy = True
         run.pick, run.pack = self.pick, lambda items: self._pack(items, None, 1)
         self._fixed: dict[Hashable, Population] = {}
@@ -105,7 +105,7 @@ class Branching:
             items = found.items if found else [*items]
         forms = items if type(items) is range else run.constants.real_forms(items)
         if forms is None:
-            self._mind_own_draws(items)
+            self._mind_own_draws(() if run.site.removes else items)
             intern_class_of(run, items)
             return items
         population = populations.of(run.site.span, forms, weights)
@@ -275,14 +275,14 @@ class Branching:
 
     def given(self, condition: bool) -> None:
         self._run.changes()
-        self._players.conditioned()
+        self.players.conditioned()
         if not condition:
             self.discarding = self.discarding or self._run.line()
             self._run.throw(Discard())
 
     def decide(self, options: tuple[Hashable, ...], sees: Hashable, player: int) -> object:
         self._run.changes()
-        return self._drawn(options[self._players.decide(options, sees, player)])
+        return self._drawn(options[self.players.decide(options, sees, player)])
 
     def continuous(self, name: str) -> NoReturn:
         self.unsupported(

@@ -31,15 +31,21 @@ from oddsmith._machine.operations.scalars import DICTS
 from oddsmith._machine.operations.table import FUNCTIONS, METHODS, Instead, Model, models
 from oddsmith._machine.run import Opaque, Run
 from oddsmith._machine.values.abstract import ABSTRACT, Use, settle
+from oddsmith._machine.values.bag import Bag
 from oddsmith._machine.values.coarse import Coarse
 from oddsmith._machine.values.iterators import Generator
 from oddsmith._machine.values.realize import are_real, realize
+from oddsmith._machine.values.stock import Stock
+from oddsmith._machine.values.symbol import Symbol
+from oddsmith._machine.values.tally import Tally
 from oddsmith._machine.values.undecided import Undecided
 
 Arguments = tuple[object, ...]
 Keywords = dict[str, object] | None
 
 _LAZY = (GeneratorType, map, filter)
+_OPAQUE = frozenset({Symbol, Tally, Bag, Stock})
+"""Abstract values that are kept from other code if they can be."""
 _PURE_MODULES = ("builtins", "math", "_operator", "fractions")
 
 
@@ -156,7 +162,7 @@ class Calls:
         final: bool,
     ) -> object:
         run = self._run
-        if not link.needed:
+        if not link.needed and (not link.is_ours or _OPAQUE.isdisjoint(map(type, arguments))):
             if link.is_ours:
                 if (result := self._directly(link, function, arguments, keywords)) is not MISSING:
                     if type(result) in _LAZY:

@@ -149,6 +149,7 @@ class Linker:
         run, function = self._run, translation.function
         names = runtime.NAMES | translation.constants | {c: set() for c in translation.caches}
         names |= {"G": namespace, "call": self._call, "script": run.script, "repeats": run.repeats}
+        names["functions"] = run.functions
         names |= {"traversals": run.orders.traversals, "shared": run.shared.objects}
         code, is_users = (
             FunctionType(translation.code, names),

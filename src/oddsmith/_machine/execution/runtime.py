@@ -70,6 +70,12 @@ def make_function(
     return function
 
 
+def pure_function(run: Run, namespace: dict[str, object], code: CodeType) -> object:
+    """It stands for a comprehension's item, so nothing else holds it and it is a constant."""
+    function = run.functions[id(code), id(namespace)] = FunctionType(code, namespace)
+    return run.constants.token(function).value
+
+
 def foreign(run: Run, function: object, *arguments: object) -> object:
     return for_real(run, Use.LIBRARY, function, arguments)
 
@@ -136,7 +142,19 @@ def failed(run: Run, generator: Generator, error: BaseException) -> BaseExceptio
 
 
 _FUNCTIONS: tuple[Callable[..., object], ...] = (
-    *(built_in, unbound, set_cell, make_function, foreign, drew, caught, catches, throw, handling),
+    *(
+        built_in,
+        unbound,
+        set_cell,
+        make_function,
+        pure_function,
+        foreign,
+        drew,
+        caught,
+        catches,
+        throw,
+        handling,
+    ),
     *(chained, failed, realize, containers.item, containers.set_item, counting.append, sets.add),
     *(
         mapping.mapped,

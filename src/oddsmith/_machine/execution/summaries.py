@@ -47,12 +47,18 @@ class Summaries:
     def branched(self, link: Link, function: FunctionType, values: tuple[object, ...]) -> None:
         """Note a call that has branched or stopped."""
         run, code = self._run, function.__code__
-        if id(function) not in run.shared.objects or run.constants.real_forms(values) is None:
+        if not self._lasts(function) or run.constants.real_forms(values) is None:
             link.watched = False
             return
         (states := self._callers.setdefault(code, {}))[id(run.key)] = run.key
         if len(states) >= STATES_TO_SUMMARISE:
             run.withdraw(Assumption(Kind.INLINE, code))
+
+    def _lasts(self, function: FunctionType) -> bool:
+        """Whether a function is the same in every play."""
+        return (
+            id(function) in self._run.shared.objects or id(function) in self._run.constants.tokens
+        )
 
     def give_up(self, function: FunctionType) -> None:
         """One call has had no summary, so no time is spent on others."""
@@ -64,7 +70,7 @@ class Summaries:
         """The result of the call, or `MISSING` if it must be run."""
         run = self._run
         forms = run.constants.real_forms([*arguments, *keywords.values()])
-        if forms is None or id(function) not in run.shared.objects:
+        if forms is None or not self._lasts(function):
             return MISSING
         if (key := (function, forms, *keywords)) not in self.known:
             if run.script.sealed:

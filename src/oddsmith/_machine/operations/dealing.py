@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import cast
 
 from oddsmith._machine.assumptions import Assumption, Kind
-from oddsmith._machine.constants import ATOMS
+from oddsmith._machine.constants import ATOMS, Token
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations.members import Members, members
 from oddsmith._machine.run import Run
@@ -60,6 +60,9 @@ def pop_from_stock(run: Run, stock: Stock, *arguments: object) -> object:
         return stock.pack.place()
     if not at_random or not run.assumptions.hold(Kind.UNREAD, line := run.line()):
         return MISSING
+    if run.assumptions.hold(Kind.COARSE, run.site.span):
+        if all(form.real for form in stock.pack.counts if type(form) is Token):
+            return MISSING  # The real list is then sorted into classes first.
     cast("Undecided", index).value = Unread(line, int)
     stock.size -= 1
     return stock.pack.draw(run)

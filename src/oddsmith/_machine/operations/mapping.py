@@ -1,6 +1,6 @@
 """Applies a comprehension to a list of undecided items, and leaves them undecided."""
 
-from types import CodeType, FunctionType
+from collections.abc import Callable
 
 from oddsmith._machine.assumptions import Kind
 from oddsmith._machine.frames import MISSING
@@ -14,10 +14,8 @@ from oddsmith._machine.values.population import Population
 from oddsmith._machine.values.undecided import Undecided, origins
 
 
-def mapped(
-    run: Run, namespace: dict[str, object], code: CodeType, iterable: object, label: str
-) -> object:
-    """The results of `code` for each item with nothing decided, or else None.
+def mapped(run: Run, function: Callable[[object], object], iterable: object, label: str) -> object:
+    """The results of a function for each item with nothing decided, or else None.
 
     That pays only once the order of the result has been seen. `label` names its register.
     """
@@ -42,8 +40,6 @@ def mapped(
     classes = origin.items if type(origin) is Population else origin.samples()
     if not simple or len(items) <= FEW or len(classes) > 1_000:
         return None
-    function = run.functions.setdefault((code, id(namespace)), FunctionType(code, namespace))
-    run.constants.token(function)
     for each in classes:
         if (
             each.mapped(run, function, None) is MISSING

@@ -8,6 +8,7 @@ from typing import TypeVar
 from oddsmith._host.watchdog import memory_in_use
 from oddsmith._limits import MAX_STATES, Progress
 from oddsmith._machine.assumptions import Assumption, Kind
+from oddsmith._machine.draws.players import Players
 from oddsmith._machine.execution.summaries import Unsummarised
 from oddsmith._machine.frames import STOP
 from oddsmith._machine.run import Exact, Terms
@@ -45,6 +46,7 @@ class Explorer:
         runner: Runner,
         key: Key,
         max_states: int,
+        players: Players,
         progress: Progress,
         summarise: Callable[[Unsummarised], None],
     ) -> None:
@@ -70,7 +72,7 @@ class Explorer:
         self._first_bytes = 0
         self._watchful_at = min(WIDE_AT - 1, self.run.script.max_branches)
         self._progress, self._summarise = progress, summarise
-        self._templates = Templates(runner, self._ending)
+        self._templates = Templates(runner, self._ending, players.information_set)
         self._parent = 0
         """The state that is being expanded."""
         self._expanded = 0
@@ -101,19 +103,19 @@ class Explorer:
         self._parent = node
         shape = self._templates.shape(schema, key, node in self.leaving)
         if shape and (fork := self._templates.fork(shape, schema, key, self._find)):
-            self.branches += len(fork.edges)
+            self.branches += _leaves(fork)
         else:
             fork = self._summarising(start := self.start(node))
+            count = self.branches - before
+            if (self._expanded < 4 or not self._expanded % 128) and count < 300:
+                self._check_again(node, fork)
             if shape and not self.run.script.any_order:
                 self._checking = True
-                self._templates.learn(shape, start, fork, self.branches)
+                self._templates.learn(shape, start, fork, count, self.branches)
                 self._checking = False
         self._expanded += 1
-        count = self._expanded
-        if (count < 5 or not count % 128) and self.branches - before < 300:
-            self._check_again(node, fork)
         self.nodes.attach(node, fork, node)
-        if not count % 16:
+        if not self._expanded % 16:
             self._take_stock()
 
     def _summarising(self, start: Start) -> Fork:
@@ -246,3 +248,11 @@ class Explorer:
         self.branches, self._checking = branches, False
         if again != fork and (len(run.shared.objects), run.constants.nans) == before:
             run.script.diverged("they led to one state or result", "to another")
+
+
+def _leaves(fork: Fork) -> int:
+    count = len(fork.edges)
+    for edge in fork.edges:
+        if isinstance(edge[0], Fork):
+            count += _leaves(edge[0]) - 1
+    return count

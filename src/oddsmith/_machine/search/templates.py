@@ -16,7 +16,7 @@ from oddsmith._machine.script import CHANCE, Edge, Fork
 from oddsmith._machine.search.runner import Runner, Start
 from oddsmith._machine.states.schemas import Schema
 from oddsmith._machine.states.store import Key
-from oddsmith._machine.values.tape import Size, Tape, Taped, picker
+from oddsmith._machine.values.tape import Picker, Size, Tape, Taped, picker, untaped
 
 PATIENCE = 4
 """How many states of a shape are run before one is taped. Each tape doubles this."""
@@ -32,40 +32,77 @@ Find = Callable[[Schema, Key], int]
 """The node of a state."""
 
 
-class TapedEdge(NamedTuple):
-    target: Schema | int
-    """A terminal's node, if it is not a schema."""
-    key: Sequence[object]
-    numerator: int
-    denominator: int
-    effect: int
+Number = Callable[[int, Hashable, tuple[Hashable, ...]], int]
+"""The number of the information set with this player, `sees` and options."""
 
 
 class Template:
-    def __init__(self, tape: Tape, edges: Sequence[TapedEdge]) -> None:
-        self._edges = []
-        for target, key, numerator, denominator, effect in edges:
-            encoded = isinstance(target, Schema) and target.encoded
-            sizes = picker([*map(tape.place, cast("tuple[int]", key[-1]))]) if encoded else None
-            parts = [
-                tape.place(p) if type(p) is Size else tape.keep(p)
-                for p in key[: len(key) - encoded]
-            ]
-            chance = tape.place(numerator), tape.place(denominator)
-            self._edges.append((target, picker(parts), sizes, *chance, effect))
+    """A state's tree of forks, with places on a tape for its numbers."""
+
+    def __init__(
+        self, tape: Tape, root: Fork, states: Sequence[tuple[Schema, Sequence[object]]]
+    ) -> None:
+        """An edge that leads to `states[i]` has the target `~i`."""
+        self._tape, self._states = tape, states
+        self._root = self._compiled(root)
         self._play = tape.player()
 
-    def edges(self, numbers: Sequence[int], find: Find) -> list[Edge] | None:
-        """The edges of the state with these numbers, or None if it would take another course."""
+    def _parts(self, parts: Sequence[object]) -> Picker:
+        tape = self._tape
+        return picker(
+            [tape.place(part) if type(part) is Size else tape.keep(part) for part in parts]
+        )
+
+    def _compiled(self, fork: Fork) -> "_TapedFork":
+        edges: list[_TapedEdge] = []
+        for target, numerator, denominator, effect in fork.edges:
+            chance = self._tape.place(numerator), self._tape.place(denominator), effect
+            if isinstance(target, Fork):
+                edges.append((self._compiled(target), None, None, *chance))
+            elif target >= 0:
+                edges.append((target, None, None, *chance))
+            else:
+                schema, key = self._states[~target]
+                sizes = self._parts(cast("tuple[int]", key[-1])) if schema.encoded else None
+                edges.append(
+                    (schema, self._parts(key[: len(key) - schema.encoded]), sizes, *chance)
+                )
+        if not fork.taped:
+            return _TapedFork(edges, fork.information_set, None)
+        player, sees, options = fork.taped
+        return _TapedFork(edges, CHANCE, (player, self._parts(sees), options))
+
+    def fork(self, numbers: Sequence[int], find: Find, number: Number) -> Fork | None:
+        """The branches of the state with these numbers, or None if it would take another course."""
         values = self._play(numbers)
-        if values is None:
-            return None
-        edges: list[Edge] = []
-        for target, parts, sizes, numerator, denominator, effect in self._edges:
-            if isinstance(target, Schema):
-                target = find(target, (*parts(values), sizes(values)) if sizes else parts(values))
-            edges.append((target, values[numerator], values[denominator], effect))
-        return edges
+        return None if values is None else _filled(self._root, values, find, number)
+
+
+class _TapedFork(NamedTuple):
+    edges: "list[_TapedEdge]"
+    information_set: int
+    choice: tuple[int, Picker, tuple[Hashable, ...]] | None
+    """The player, what gives `sees`, and the options, if those decide the information set."""
+
+
+_TapedEdge = tuple[Schema | _TapedFork | int, Picker | None, Picker | None, int, int, int]
+"""The target, what gives its key and its sizes, the places of its chance, and its effect."""
+
+
+def _filled(fork: _TapedFork, values: list[int], find: Find, number: Number) -> Fork:
+    taped, information_set, choice = fork
+    if choice:
+        information_set = number(choice[0], choice[1](values), choice[2])
+    edges: list[Edge] = []
+    for target, parts, sizes, numerator, denominator, effect in taped:
+        node: int | Fork
+        if parts:
+            key = (*parts(values), sizes(values)) if sizes else parts(values)
+            node = find(target, key)  # type: ignore[arg-type]
+        else:
+            node = target if type(target) is int else _filled(target, values, find, number)  # type: ignore[arg-type]
+        edges.append((node, values[numerator], values[denominator], effect))
+    return Fork(edges, information_set)
 
 
 @dataclass(slots=True)
@@ -78,10 +115,12 @@ class Shape:
 
 
 class Templates:
-    def __init__(self, runner: Runner, ending: Callable[[object, Start], int]) -> None:
+    def __init__(
+        self, runner: Runner, ending: Callable[[object, Start], int], number: Number
+    ) -> None:
         """`ending` gives the node for a result."""
         self._runner = runner
-        self._ending = ending
+        self._ending, self._number = ending, number
         self._shapes: dict[Hashable, Shape] = {}
         self._credit: dict[Schema, int] = {}
         self._taped_edges = 0
@@ -107,26 +146,26 @@ class Templates:
     def fork(self, shape: Shape, schema: Schema, key: Key, find: Find) -> Fork | None:
         numbers = _numbers(schema, key) if shape.templates else ()
         for template in shape.templates:
-            if edges := template.edges(numbers, find):
+            if fork := template.fork(numbers, find, self._number):
                 if template is not shape.templates[0]:  # The next state is likely to fit it too.
                     shape.templates.sort(key=lambda other: other is not template)
                 self._credit[schema] = self._credit.get(schema, 0) + 1
-                return Fork(edges)
+                return fork
         self._credit[schema] = self._credit.get(schema, 0) - 1
         return None
 
-    def learn(self, shape: Shape, start: Start, fork: Fork, branches: int) -> None:
-        """Note a state that no template fitted, and that led to `fork`, with `branches` in all."""
+    def learn(self, shape: Shape, start: Start, fork: Fork, count: int, branches: int) -> None:
+        """Note a state that no template fitted. It has `count` branches, of `branches` in all."""
         shape.misses += 1
-        if shape.misses < shape.patience or len(fork.edges) > _MOST_BRANCHES:
+        if shape.misses < shape.patience or count > _MOST_BRANCHES:
             return
         if self._taped_edges > _FREE_EDGES + branches // _BRANCHES_AN_EDGE:
             return
-        self._taped_edges += len(fork.edges)
+        self._taped_edges += count
         shape.misses, shape.patience = 0, 2 * shape.patience
-        # A player's choice is not taped, nor is the start of a clock: the edges then differ.
-        template = self._taped(start, len(fork.edges)) if fork.information_set == CHANCE else None
-        if template and template.edges(_numbers(start.schema, start.key), _known) == fork.edges:
+        # The start of a clock is not taped: the edges then differ.
+        template, numbers = self._taped(start, count), _numbers(start.schema, start.key)
+        if template and template.fork(numbers, _known, self._number) == fork:
             shape.templates.append(template)
 
     def _taped(self, start: Start, count: int) -> Template | None:
@@ -138,22 +177,26 @@ class Templates:
         if schema.encoded:
             key[-1] = tape.inputs[len(schema.numbers) :]
         start = replace(start, key=tuple(key), opener=runner.store.opener(schema, tuple(key)))
-        edges: list[TapedEdge] = []
-        for result in runner.branches(start):
-            if len(edges) == count:
+        states: list[tuple[Schema, Sequence[object]]] = []
+        for taken, result in enumerate(runner.branches(start)):
+            if taken == count:
                 runner.run.frames.clear()
                 return None
-            target, saved, effect = (
-                self._saved(schema) if result is STOP else (self._ending(result, start), [], 0)
-            )
-            edges.append(TapedEdge(target, saved, *runner.run.script.reached()[1:], effect))
-        return Template(tape, edges)
+            if result is STOP:
+                target, saved, effect = self._saved(schema)
+                node = ~len(states)
+                states.append((target, saved))
+            elif (node := self._ending(result, start)) < 0:
+                return None
+            fork, numerator, denominator = runner.run.script.reached()
+            fork.edges.append((node, numerator, denominator, effect if result is STOP else 0))
+        return Template(tape, runner.run.script.root, states)
 
-    def _saved(self, source: Schema) -> tuple[Schema | int, Sequence[object], int]:
+    def _saved(self, source: Schema) -> tuple[Schema, Sequence[object], int]:
         """Save a state, and put the taped numbers that its variables hold back into its key."""
         frames, store = self._runner.run.frames, self._runner.store
         held = [value for _, values in frames for value in values]
-        frames[:] = [(point, tuple(map(_untaped, values))) for point, values in frames]
+        frames[:] = [(point, tuple(map(untaped, values))) for point, values in frames]
         schema, key, effect = store.save(source)
         parts, aligned = (
             [*cast("Sequence[object]", key)],
@@ -165,10 +208,6 @@ class Templates:
             elif type(value) is Taped:
                 value.encode(store.walk)
         return schema, parts, effect
-
-
-def _untaped(value: object) -> object:
-    return value.size.tape.values[value.size.place] if type(value) is Taped else value
 
 
 def _numbers(schema: Schema, key: Key) -> Sequence[int]:

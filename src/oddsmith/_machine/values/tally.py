@@ -173,7 +173,12 @@ def _tally(terms: Terms, offset: Exact) -> object:
 def keep_in_state(run: Run, counters: Iterable[Variable], reason: str) -> NoReturn:
     counters = list(counters)
     for function, name in counters:
-        if reason and shown(name) and not (function and is_oddsmiths(function.filename)):
+        if (
+            reason
+            and shown(name)
+            and "[" not in name
+            and not (function and is_oddsmiths(function.filename))
+        ):
             run.assumptions.notes[f"{shown(name)} is not a tally, because {reason}."] = None
     run.withdraw(*(Assumption(Kind.TALLY, counter) for counter in counters))
 

@@ -13,6 +13,7 @@ _RING = (operator.add, operator.iadd, operator.sub, operator.isub, operator.mul,
 
 Operation = Callable[[int, int], int]
 Values = list[int]
+Picker = Callable[[Values], tuple[int, ...]]
 
 
 class Tape:
@@ -66,7 +67,7 @@ class Tape:
         return play
 
 
-def picker(places: Sequence[int]) -> Callable[[Values], tuple[int, ...]]:
+def picker(places: Sequence[int]) -> Picker:
     if len(places) > 1:
         return operator.itemgetter(*places)
     return lambda values: tuple(map(values.__getitem__, places))
@@ -141,6 +142,7 @@ class Taped(Abstract):
         return bool(self.size)
 
     def binary(self, run: Run, operator: Operator, other: object, reflected: bool) -> object:
+        other = int(other) if type(other) is bool else other
         if type(other) is not int and type(other) is not Taped:
             return MISSING
         tape, mine, its = (
@@ -156,3 +158,8 @@ class Taped(Abstract):
             if operator in _RING
             else MISSING
         )
+
+
+def untaped(value: object) -> object:
+    """The number in this run, with no test that others would have to pass."""
+    return value.size.tape.values[value.size.place] if type(value) is Taped else value
