@@ -260,6 +260,22 @@ def a_card_that_helpers_change_and_put_back(rng):
     return high
 
 
+def raise_all(deck, step):
+    for face in deck:
+        face.number += step
+
+
+@game
+def cards_that_a_loop_changes_and_puts_back(rng):
+    deck = [Face(number) for number in range(5)]
+    face = rng.choice(deck)
+    before = face.number > 2
+    raise_all(deck, 1)
+    after = face.number > 2
+    raise_all(deck, -1)
+    return before, after
+
+
 SCRATCH, BONUS = [0, 0, 0], 0
 
 

@@ -62,8 +62,9 @@ class Linker:
     def restart(self) -> None:
         quiet = self._run.assumptions.withdrawn[Kind.QUIET]
         self._draws = self.survey.drawing(each for each in quiet if isinstance(each, CodeType))
-        interned = self._run.assumptions.withdrawn[Kind.FRESH]
-        self._sensitive = self.survey.sensitive(getattr(kind, "__name__", "") for kind in interned)
+        withdrawn = self._run.assumptions.withdrawn
+        interned = withdrawn[Kind.FRESH] - withdrawn[Kind.FROZEN]
+        self._sensitive = self.survey.sensitive([getattr(k, "__name__", "") for k in interned])
         self.links.clear()
 
     def link(self, function: FunctionType) -> Link:
@@ -79,6 +80,7 @@ class Linker:
             )
             link.needed |= bool(code.co_flags & inspect.CO_GENERATOR) or facts.sensitive
             link.needed |= not facts.names.isdisjoint(self._draws | self._sensitive)
+            link.needed |= facts.stores and code.co_name in self._sensitive
             link.needed |= not run.assumptions.hold(Kind.QUIET, code)
         if is_ours and not is_prelude and Kind.LAZY not in run.assumptions.never:
             link.watched = run.assumptions.hold(Kind.INLINE, code)

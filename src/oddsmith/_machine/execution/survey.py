@@ -14,6 +14,7 @@ _DRAWS = frozenset(
     | {"binomialvariate", "dice", "draw", "deal", "decide", "uniform", "integers", "permutation"}
     | {"binomial", "rand", "random_sample"}
 )
+_INITIALISERS = ("__init__", "__post_init__")
 _ADDITIONS = ("+", "+=", "-", "-=")
 
 
@@ -50,7 +51,7 @@ def facts_of(function: CodeType) -> Facts:
 def called_by(code: CodeType) -> set[str]:
     """The names under which a function is likely to be called."""
     parts = code.co_qualname.split(".")
-    return set(parts[-2:] if code.co_name in ("__init__", "__post_init__") else parts[-1:])
+    return set(parts[-2:] if code.co_name in _INITIALISERS else parts[-1:])
 
 
 class Survey:
@@ -61,13 +62,16 @@ class Survey:
         self.has_own_shuffle = any(code.co_name == "shuffle" for code in self._codes)
         """If so, a call by that name may leave a trace of the order before it."""
 
-    def sensitive(self, classes: Iterable[str]) -> frozenset[str]:
+    def sensitive(self, classes: list[str]) -> frozenset[str]:
         """The names of functions that must run in the machine even on real values.
 
-        It must see them tell objects apart, take a result from a cache or call these classes.
+        It must see them tell objects apart, take a result from a cache, or call these classes
+        and assign to what may be their instances.
         """
         telling = (code for code in self._codes if facts_of(code).sensitive)
-        return self._reaching(frozenset({"id", *classes}), [*self._cached, *telling])
+        storing = (c for c in self._codes if facts_of(c).stores and c.co_name not in _INITIALISERS)
+        codes = [*self._cached, *telling, *(storing if classes else ())]
+        return self._reaching(frozenset({"id", *classes}), codes)
 
     def drawing(self, known: Iterable[CodeType]) -> frozenset[str]:
         """The names of functions and methods that draw, given some that have been seen to."""
