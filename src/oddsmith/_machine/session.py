@@ -9,7 +9,7 @@ from functools import partial
 from typing import NoReturn, TypeVar
 
 from oddsmith._errors import GameError, LimitError, OddsmithError
-from oddsmith._host.interception import current_source, intercepting
+from oddsmith._host.interception import current_source, drawing_from, intercepting
 from oddsmith._host.muting import muted
 from oddsmith._host.shared import SharedObjects
 from oddsmith._host.user_code import UserCode, quote
@@ -30,6 +30,7 @@ from oddsmith._model.report import Report
 from oddsmith._model.terminals import DISCARDED
 from oddsmith._rules.chance import Strategy
 from oddsmith._rules.signature import Call, game_name
+from oddsmith._rules.symbols import solving
 
 Answer = TypeVar("Answer")
 
@@ -67,14 +68,16 @@ class Session:
     ) -> tuple[Answer, Report]:
         """`exactly` solves sub-rolls: it gives a whole exact distribution, if that is finite."""
         user_code = UserCode(self._call.game)
-        with contextlib.ExitStack() as stack:
-            stack.enter_context(_outer_game_suspended())
-            shared = self._shared = stack.enter_context(SharedObjects(user_code))
+        # The shared objects' log undoes every change to the process, whenever Ctrl-C arrives.
+        with _outer_game_suspended(), SharedObjects(user_code) as shared:
+            self._shared = shared
             shared.survey(self._arguments, {"the strategy": self._strategy})
-            stack.callback(shared.change)
-            stack.enter_context(intercepting())
-            stack.enter_context(muted())
-            stack.callback(gc.set_threshold, *gc.get_threshold())
+            shared.enter(intercepting())
+            shared.enter(muted())
+            shared.enter(drawing_from(None))
+            for hook in ("adopt", "misuse"):
+                shared.set(solving, hook, None)
+            shared.later(gc.set_threshold, *gc.get_threshold())
             # States are many and long-lived, and looking through them for garbage is slow.
             gc.set_threshold(100_000, 50, 1_000)
             setting = Setting(shared, user_code, self._progress, exactly)
@@ -92,6 +95,8 @@ class Session:
                 error = Census(self._explorer).too_big(str(problem))
             except Refused as refusal:
                 error = refusal.error
+            finally:
+                shared.change()
         raise self._blamed if self._blamed and isinstance(error, LimitError) else error
 
     @property

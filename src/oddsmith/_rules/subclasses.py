@@ -16,11 +16,6 @@ def is_ordinary(kind: type, name: str, fair: type = random.Random) -> bool:
     return not _overrides(kind, calls, fair)
 
 
-def is_inherited(kind: type, name: str, fair: type = random.Random) -> bool:
-    """Whether this class's own method is `random.Random`'s, and means the same."""
-    return not _overrides(kind, [name], fair) and is_ordinary(kind, name, fair)
-
-
 def _overrides(kind: type, names: list[str], fair: type) -> bool:
     above = kind.__mro__[: kind.__mro__.index(random.Random)]
     return any(name in vars(c) for c in above if c is not fair for name in names)

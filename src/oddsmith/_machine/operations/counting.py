@@ -132,22 +132,15 @@ for _kind in (list, set, dict):
     _on_bag(_kind, "copy")(lambda run, bag: bag.copy())
 
 
-@_for_bags(set, "update", changes=True)
-def _update_bag(run: Run, bag: object, *arguments: object) -> object:
-    return (
-        Instead(prelude.update, (bag, *arguments))
-        if len(arguments) == 1 and arguments[0] is not bag
-        else MISSING
-    )
+def _one_by_one(kind: type, name: str, written: BagMethod) -> None:
+    @_for_bags(kind, name, changes=True)
+    def model(run: Run, bag: Bag, *arguments: object) -> object:
+        plain = len(arguments) == 1 and arguments[0] is not bag
+        return Instead(written, (bag, *arguments)) if plain else MISSING
 
 
-@_for_bags(list, "extend", changes=True)
-def _extend_bag(run: Run, bag: object, *arguments: object) -> object:
-    return (
-        Instead(prelude.extend, (bag, *arguments))
-        if len(arguments) == 1 and arguments[0] is not bag
-        else MISSING
-    )
+_one_by_one(set, "update", prelude.update)
+_one_by_one(list, "extend", prelude.extend)
 
 
 @_on_bag(list, "append", changes=True)
