@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 
 from benchmarks.harness import Row, agree, apart, show, timed
-from oddsmith import solve
+from benchmarks.verbs import solve
 from tests.known_games import pig, selective_amnesia
 
 TARGETS = (30, 50, 70, 100)

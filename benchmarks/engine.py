@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from benchmarks.harness import Row, agree, apart, show, timed
 from benchmarks.rules import random_walk
-from oddsmith import odds
+from benchmarks.verbs import odds
 from tests.known_games import selective_amnesia
 
 TIMED_GAMES = 10_000

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from benchmarks.harness import Row, agree, apart, show
-from oddsmith import odds, solve
+from benchmarks.verbs import odds, solve
 from oddsmith.games import amnesia, cards, memory, memory_duel
 
 BUDGET = 10.0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from benchmarks import models, rules
 from benchmarks.harness import Row, Timing, agree, apart, duration, show
-from oddsmith import odds, solve
+from benchmarks.verbs import odds, solve
 from oddsmith.games import memory_solo
 from tests import known_games
 

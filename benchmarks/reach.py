@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from benchmarks import models
 from benchmarks.harness import Row, agree, peak_memory, show
 from benchmarks.rules import labelled_amnesia
-from oddsmith import odds
+from benchmarks.verbs import odds
 
 SECONDS = 60
 PEERS_SIZES = [(numbers, numbers // 2) for numbers in range(4, 11)]

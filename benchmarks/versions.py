@@ -1,83 +1,93 @@
-"""This version of Oddsmith beside another, by turns and with verification off.
+"""This version of Oddsmith beside another, by turns, in processor time.
 
 Run `python -m benchmarks.versions OTHER_PYTHON [WORDS]` from the top of the checkout, where
 `OTHER_PYTHON` is an interpreter that has the other version installed. `WORDS` picks some rows.
 """
 
-import inspect
 import json
 import statistics
 import subprocess
 import sys
 import time
 
-from benchmarks import rules
+from benchmarks import games, rules, simulation
 from benchmarks.harness import Row, agree, show
-from oddsmith import odds, solve
+from benchmarks.verbs import odds, solve
+from oddsmith import simulate
 from oddsmith.games import amnesia, memory_solo
 from tests import known_games as known
 
 TURNS = 3
+LONG = 2.5
+"""Work that takes more seconds than this runs once, and has one turn."""
+
+
+def mean(game, params=None, exact=True):
+    return odds(game, params, exact=exact, shortcuts=False).mean()
+
+
+def likeliest(game):
+    return max(odds(game).values())
+
+
+def value(game, params, exact=True):
+    return solve(game, params, exact=exact, shortcuts=False).value
+
+
+def simulated(game, runs):
+    return simulate(game, runs=runs, seed=1, workers=1).mean()
+
+
+AMNESIA = known.selective_amnesia
 WORK = {
-    "Selective Amnesia 10, 5, 50, exact": (odds, known.selective_amnesia, {}, True),
-    "The same in floats": (odds, known.selective_amnesia, {}, False),
-    "The same, built in": (odds, amnesia, {}, True),
-    "The same, 1,000 numbers": (odds, known.selective_amnesia, {"numbers": 1_000}, True),
-    "The same, 500 turns, exact": (odds, known.selective_amnesia, {"turns": 500}, True),
-    "The same, 500 turns, floats": (odds, known.selective_amnesia, {"turns": 500}, False),
-    "Amnesia 14, 7, 50": (odds, known.selective_amnesia, {"numbers": 14, "memory": 7}, True),
-    "Labelled Amnesia 12, 6, 50": (
-        odds,
-        rules.labelled_amnesia,
-        {"numbers": 12, "memory": 6},
-        True,
-    ),
-    "Perfect memory, 100 pairs": (odds, known.perfect_memory, {"pairs": 100}, True),
-    "`memory_solo`, 100 pairs": (solve, memory_solo, {"pairs": 100}, True),
-    "Two decks of 52": (odds, known.two_decks, {}, True),
-    "d6 rolls to reach 100": (odds, rules.rolls_to_reach, {}, True),
-    "Highest 3 of 10d10, kept as they come": (odds, rules.running_highest, {}, True),
-    "Five-card poker hands": (odds, rules.poker_hand, {}, True),
-    "A walk of 100,000 states, floats": (odds, rules.random_walk, {"width": 100_000}, False),
-    "Pig to 30, floats": (solve, known.pig, {"target": 30}, False),
-    "Pig to 50, floats": (solve, known.pig, {"target": 50}, False),
+    "Selective Amnesia 10, 5, 50, exact": (mean, AMNESIA),
+    "The same in floats": (mean, AMNESIA, None, False),
+    "The same with 1,000 numbers": (mean, AMNESIA, {"numbers": 1_000}),
+    "The same with 500 turns, exact": (mean, AMNESIA, {"turns": 500}),
+    "The same with 500 turns, floats": (mean, AMNESIA, {"turns": 500}, False),
+    "Selective Amnesia 14, 7, 50": (mean, AMNESIA, {"numbers": 14, "memory": 7}),
+    "Built-in amnesia 14, 7, 50": (mean, amnesia, {"numbers": 14, "memory": 7}),
+    "Labelled amnesia 15, 7, 50": (mean, rules.labelled_amnesia, {"numbers": 15, "memory": 7}),
+    "Perfect memory, 100 pairs": (mean, known.perfect_memory, {"pairs": 100}),
+    "`memory_solo`, 100 pairs": (value, memory_solo, {"pairs": 100}),
+    "Two decks of 52": (mean, known.two_decks),
+    "d6 rolls to reach 100": (mean, rules.rolls_to_reach),
+    "Highest 3 of 10d10, kept as they come": (mean, rules.running_highest),
+    "Five-card poker hands": (likeliest, rules.poker_hand),
+    "A walk of 100,000 states, floats": (mean, rules.random_walk, {"width": 100_000}, False),
+    **{f"Pig to {n}, floats": (value, known.pig, {"target": n}, False) for n in (30, 50, 70, 100)},
+    **{work: call for work, call, *_ in games.CASES},
+    **{
+        f"simulate {game.__name__}": (simulated, game, 10_000)
+        for game in (AMNESIA, known.birthday, known.no_memory, simulation.opening_hand)
+    },
+    **{
+        f"simulate {game.__name__}": (simulated, game, 100_000)
+        for game in (simulation.loaded_die, simulation.two_dice, simulation.coin_tosses)
+    },
 }
 
 
 def measure(work: str) -> None:
-    """Print the seconds of the first run, the median of the later ones, the states and a figure."""
-    verb, game, params, exact = WORK[work]
-    options = {"verify": False} if "verify" in inspect.signature(verb).parameters else {}
+    """Print the median seconds of the runs after the first, and the answer."""
+    function, *arguments = WORK[work]
     times = []
-    while len(times) < 2 or sum(times[1:]) < 1:
+    while not times or (times[0] < LONG and sum(times[1:]) < 0.3):
         start = time.process_time()
-        answer = verb(game, params, exact=exact, shortcuts=False, **options)
-        figure = (
-            answer.value
-            if verb is solve
-            else answer.mean()
-            if game is not rules.poker_hand
-            else max(answer.values())
-        )
+        answer = function(*arguments)
         times.append(time.process_time() - start)
-        if times[0] > 3:
-            times.append(times[0])
-    print(
-        json.dumps([times[0], statistics.median(times[1:]), answer._report.states, float(figure)])
-    )
+    print(json.dumps([statistics.median(times[1:] or times), float(answer)]))
 
 
 def row(work: str, other: str) -> Row:
     script = "import sys, benchmarks.versions as v; v.measure(sys.argv[1])"
-    runs = [
-        json.loads(subprocess.check_output([python, "-c", script, work]))
-        for _ in range(TURNS)
-        for python in (sys.executable, other)
-    ]
-    ours, theirs = ([*map(statistics.median, zip(*runs[side::2]))] for side in (0, 1))
-    agree(ours[3], theirs[3])
-    note = f"first runs {theirs[0] / ours[0]:.2f}; {ours[2]:,} states against {theirs[2]:,}"
-    return Row(work, ours[1], "the other", theirs[1], note=note)
+    turns = []
+    while len(turns) < TURNS and not any(seconds > LONG for turn in turns for seconds, _ in turn):
+        commands = ([python, "-c", script, work] for python in (sys.executable, other))
+        turns.append([json.loads(subprocess.check_output(command)) for command in commands])
+    ours, theirs = ([*map(statistics.median, zip(*side))] for side in zip(*turns))
+    agree(ours[1], theirs[1])
+    return Row(work, ours[0], "the other version", theirs[0])
 
 
 if __name__ == "__main__":
