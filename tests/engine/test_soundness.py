@@ -7,7 +7,7 @@ import decimal
 import io
 import itertools
 import random
-from collections import Counter, namedtuple
+from collections import Counter, deque, namedtuple
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
@@ -26,6 +26,56 @@ Roll = namedtuple("Roll", "a b c")
 def game(function):
     GAMES.append(function)
     return function
+
+
+@game
+def a_deque_that_changes_under_its_loop(rng):
+    queue, total = deque([1, 2, 3]), 0
+    try:
+        for item in queue:
+            if rng.randrange(2):
+                queue.append(item)
+            total += item
+    except RuntimeError:
+        return -total
+    return total
+
+
+@game
+def closing_passes_through_yield_from(rng):
+    def rolls():
+        for _ in range(3):
+            yield rng.randrange(2)
+
+    def relay(source):
+        yield from source
+
+    outer = relay(inner := rolls())
+    first = next(outer)
+    outer.close()
+    return first, next(inner, None)
+
+
+@game
+def two_lookups_of_a_method_are_two_objects(rng):
+    first, second, total = "ab".upper, "ab".upper, 0
+    for _ in range(2):
+        total += rng.randrange(2)
+    return first is second, total
+
+
+@game
+def text_that_cannot_be_made_raises(rng):
+    try:
+        print("%d" % rng.choice([1.0, float("inf")]))  # noqa: UP031
+    except OverflowError:
+        return True
+    return False
+
+
+@game
+def a_uniform_number_in_a_tuple_or_a_ufunc(rng):
+    return (rng.random(), 1) < (0.25, 0), bool(np.less(rng.random(), 0.5))
 
 
 @dataclass(frozen=True)

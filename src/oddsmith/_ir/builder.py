@@ -56,6 +56,7 @@ class Builder:
         names = {*self.parameters, *bound_names(*self.body), *code.co_freevars} - outer
         self.scope = ChainMap({name: name for name in sorted(names)})
         self.resolved: dict[tuple[str, ...], object] = {}
+        self.delegations: set[Span] = set()
         self.blocks: list[Block] = []
         self.line = node.lineno
         self.loops: tuple[Loop, ...] = ()

@@ -110,6 +110,8 @@ class Loop:
     """Whether a pass is expected to draw. Other loops merge only after a pass that branched."""
     once: bool = False
     """Whether it is taken to make at most one pass, and so has no way back to its head."""
+    delegates: bool = False
+    """Whether it is a `yield from` something that may have another holder."""
     tested: frozenset[Register] = frozenset()
     """The variables that its condition reads."""
     number: int = -1

@@ -32,7 +32,9 @@ class Loops(Expressions):
         called = [node.func for node in own_nodes(*parts) if isinstance(node, ast.Call)]
         names = {getattr(node, "attr", None) or getattr(node, "id", None) for node in called}
         draws = span in self.hints.drawing_loops or not names.isdisjoint(self.hints.draws)
-        return Loop(span, iterator, draws, once=span in self.hints.single_loops)
+        return Loop(
+            span, iterator, draws, span in self.hints.single_loops, span in self.delegations
+        )
 
     @contextmanager
     def looping(self, loop: Loop, iterable: Operand, done: Block) -> Iterator[Block]:

@@ -124,10 +124,15 @@ class Statements(Loops):
             # Python would run the handlers when the generator is closed or collected.
             raise Unsupported("yield inside try or with")
         if isinstance(node, ast.YieldFrom):
-            name = self.temporary()
+            if self.span(node) in (self.hints.unfolded or ()):
+                # Python closes that generator when this one is closed or collected.
+                raise Unsupported("yield from a generator that has another name")
+            name, source = self.temporary(), node.value
+            if not isinstance(source, ast.Call | ast.GeneratorExp):
+                self.delegations.add(self.span(node))
             self.scope[name] = name
             body = ast.Expr(ast.Yield(ast.Name(name, ast.Load())))
-            self._loop(at(node, ast.For(ast.Name(name, ast.Store()), node.value, [body], [])))
+            self._loop(at(node, ast.For(ast.Name(name, ast.Store()), source, [body], [])))
             del self.scope[name]
         else:
             self.end(Op.YIELD, self.value(node.value), to=(after := Block(),))

@@ -1,6 +1,7 @@
 """Making and printing text. Text about an abstract value is not made unless something reads it."""
 
 import logging
+import math
 import re
 import sys
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -34,11 +35,13 @@ def _harmless(run: Run, value: object, seen: set[int]) -> bool:
     """Whether making text of a value can neither fail nor change anything."""
     value = known(value)
     kind = type(value)
+    if isinstance(value, float):
+        return math.isfinite(value)
     if kind in ATOMS or id(value) in seen or isinstance(value, Opaque):
         return True
     seen.add(id(value))
     if isinstance(value, Coarse):
-        return value.mapped(run, lambda each: bool(f"{each} {each!r}"), _harmless) is True
+        return value.mapped(run, _has_text, _has_text) is True
     if type(value) is Undecided:
         return _harmless(run, value.origin.samples(), seen)
     if isinstance(value, Hand):
@@ -64,6 +67,10 @@ def _harmless(run: Run, value: object, seen: set[int]) -> bool:
             value, "__dict__"
         )
     return not overrides(kind, "__repr__")
+
+
+def _has_text(value: object) -> bool:
+    return bool(f"{value} {value!r}") and (not isinstance(value, float) or math.isfinite(value))
 
 
 def _tried(action: Callable[[], object]) -> bool:

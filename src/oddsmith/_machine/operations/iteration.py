@@ -9,6 +9,7 @@ import itertools
 import operator
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from types import GeneratorType
 from typing import cast
 
 from oddsmith._ir.instructions import Loop
@@ -33,7 +34,7 @@ from oddsmith._machine.run import Run
 from oddsmith._machine.values.abstract import Stepper, Use, settle
 from oddsmith._machine.values.array import Array
 from oddsmith._machine.values.coarse import Coarse
-from oddsmith._machine.values.iterators import CLOCK, Foreign, Traversal
+from oddsmith._machine.values.iterators import CLOCK, Foreign, Generator, Traversal
 from oddsmith._machine.values.realize import are_real, realize
 from oddsmith._machine.values.uniform import Uniforms
 from oddsmith._machine.values.unread import read_all
@@ -129,6 +130,12 @@ def listed(run: Run, iterable: object, most: int | None = None) -> list[object]:
 def enter(run: Run, loop: Loop, iterable: object, can_clock: bool) -> object:
     """The iterator of a `for` loop."""
     if type(iterable) is not range:
+        if loop.delegates and isinstance(iterable, Generator | GeneratorType):
+            if (
+                run.assumptions.hold(Kind.FOLD, loop.span)
+                and loop.span.filename != prelude.__file__
+            ):
+                run.withdraw(Assumption(Kind.FOLD, loop.span))
         if loop.once:
             run.withdraw(Assumption(Kind.SINGLE, loop.span))
         return iterate(run, iterable)

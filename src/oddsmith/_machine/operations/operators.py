@@ -2,7 +2,7 @@
 
 import operator as ops
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import cast
 
@@ -14,7 +14,7 @@ from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations.arrays import elementwise
 from oddsmith._machine.operations.foreign import class_of, for_real, users_method
 from oddsmith._machine.operations.formatting import unread
-from oddsmith._machine.operations.scalars import SETS, equal, truth
+from oddsmith._machine.operations.scalars import SETS, equal, same, truth
 from oddsmith._machine.operations.sets import OPERATORS, set_operation
 from oddsmith._machine.operations.table import models
 from oddsmith._machine.run import Run
@@ -160,6 +160,11 @@ def _structurally(run: Run, operator: Operator, left: object, right: object) -> 
         if not hasattr(kinds[1], "__radd__"):
             run.invoke(cast("list[object]", left).extend, right)
             return left
+    if operator in _ORDERINGS and kinds[0] in (list, tuple) and kinds[0] is kinds[1]:
+        rows = cast("tuple[Sequence[object], Sequence[object]]", (left, right))
+        if not CONTINUOUS.isdisjoint(map(type, [*rows[0], *rows[1]])):
+            pair = next((pair for pair in zip(*rows) if not same(run, *pair)), None)
+            return binary(run, operator, *pair) if pair else operator(*map(len, rows))
     if operator in (ops.add, ops.iadd) and kinds[0] in (list, tuple) and kinds[0] is kinds[1]:
         return operator(left, right)
     if operator in (ops.mul, ops.imul) and (list in kinds or tuple in kinds):
@@ -212,3 +217,24 @@ def _fraction(run: Run, top: object, bottom: object = 1) -> object:
     if type(top) is Tally and {type(top.offset), type(bottom)} <= {int, Fraction}:
         return top.binary(run, ops.mul, Fraction(1, cast("int", bottom)), False)
     return MISSING
+
+
+def _as_ufunc(function: object, operator: Operator) -> None:
+    @models(function)
+    def model(run: Run, left: object, right: object) -> object:
+        if CONTINUOUS.isdisjoint((type(left), type(right))) and Uniforms not in (
+            type(left),
+            type(right),
+        ):
+            return MISSING
+        answer = binary(run, operator, left, right)
+        return np.bool_(answer) if type(answer) is bool else answer
+
+
+for _ufunc, _comparison in {
+    np.less: ops.lt,
+    np.less_equal: ops.le,
+    np.greater: ops.gt,
+    np.greater_equal: ops.ge,
+}.items():
+    _as_ufunc(_ufunc, _comparison)

@@ -4,7 +4,7 @@ import operator as ops
 from abc import ABCMeta
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Collection, Iterable, Sequence
-from types import UnionType
+from types import BuiltinMethodType, MethodType, ModuleType, UnionType
 from typing import cast
 
 from oddsmith._machine.assumptions import Assumption, Kind
@@ -221,6 +221,15 @@ def identical(run: Run, left: object, right: object) -> object:
         if Uniform in (type(left), type(right)):
             return left is right
         return for_real(run, Use.EQUALITY, ops.is_, (left, right))
+    if isinstance(left, MethodType | BuiltinMethodType) and type(left) is type(right):
+        # Each lookup of a method makes a new object, which a saved state does not keep apart.
+        kind: type = type(left)
+        if (
+            left == right
+            and not isinstance(left.__self__, ModuleType)
+            and run.assumptions.hold(Kind.COPY, kind)
+        ):
+            run.withdraw(Assumption(Kind.COPY, kind))
     by_value = isinstance(left, tuple | frozenset) or record_fields(left)
     if by_value and type(left) is type(right) and run.constants.by_value:
         run.withdraw(Assumption(Kind.VALUE))

@@ -41,6 +41,8 @@ class Walk(Encoder):
         self.left_out: dict[Variable, None] = {}
         """Those of which some items have been left out."""
         self.plans: dict[Variable, bool | None] = {}
+        self.recipes: dict[int, tuple[object, object]] = {}
+        """By id, the iterators that the walk has had to step, and what they were before."""
         self.histograms = []
         self._find_handler = handler
         self._handlers: dict[type, Handler] = {}
@@ -70,15 +72,16 @@ class Walk(Encoder):
                     if type(value) is list and self._list and id(value) not in self._shared:
                         key[place] = self._list(self, value)
                     else:
-                        key[place] = self._tokens.get(id(value)) or self.form(value)
+                        token = None if self._uncopied else self._tokens.get(id(value))
+                        key[place] = token or self.form(value)
                 break
             except _Shared:
                 pass
         for place in idle:
             shared = id(cell := values[place]) in self._shared
             key[place] = self.form(cell) if shared else self.known(cell) or (Decoder.cell,)
-        if self._needed:
-            self._needed.clear()
+        if self._needed or self.recipes:
+            self._needed, self.recipes = set(), {}
         sizes: list[int] = []
         entries = [each.entry(sizes) for each in self.histograms]
         return *key, tuple(entries), tuple(sizes)
@@ -99,14 +102,14 @@ class Walk(Encoder):
         kind: type = type(value)
         if kind in OWN_FORMS:
             return value
+        if kind in self._uncopied and id(value) not in self._shared:
+            raise Unencodable(f"a {kind.__name__}, whose identity matters")
         if token := self._tokens.get(id(value)):
             return token
         if isinstance(value, Abstract):
             return value.encode(self)
         if id(value) in self._shared:
             return self.run.constants.token(value)
-        if kind in self._uncopied:
-            raise Unencodable(f"a {kind.__name__}, that a cache or id() knows")
         handler = self._handlers.get(kind) or self._handlers.setdefault(
             kind, self._find_handler(kind)
         )

@@ -119,6 +119,18 @@ def _pickled(walk: Walk, iterator: object) -> Form:
     return _restored, make, *forms
 
 
+def _over_deque(walk: Walk, iterator: object) -> Form:
+    """Only a step shows whether the deque has changed under it. This run needs it no longer."""
+    if id(iterator) not in walk.recipes:
+        walk.recipes[id(iterator)] = iterator, _reduced(iterator)
+        try:
+            next(cast("Iterator[object]", iterator), None)
+        except RuntimeError:
+            raise Unencodable("a loop over a deque that has changed") from None
+    make, arguments, state = cast("Recipe", walk.recipes[id(iterator)][1])
+    return _restored, make, tuple(walk.forms(arguments)), state
+
+
 def _restored(
     decoder: Decoder, make: Callable[..., object], arguments: Sequence[Form], state: Form
 ) -> object:
@@ -151,7 +163,7 @@ _FORMS: dict[type, Handler] = {
     **{type(iter(row)): _over_row for row in _ROWS},
     **dict.fromkeys([*_WAYS, type(iter(OrderedDict())), type(iter(set()))], _over_table),
     **dict.fromkeys([enumerate, zip, map, filter, reversed, type(reversed([]))], _pickled),
-    **{type(direction(deque())): _pickled for direction in (iter, reversed)},
+    **{type(direction(deque())): _over_deque for direction in (iter, reversed)},
     itertools.count: _count,
 }
 
