@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+LOADED_LATE = "flint scipy.sparse.csgraph scipy.sparse.linalg oddsmith._solvers.decisions"
+"""Modules that Oddsmith imports only once a game needs them."""
+
 
 @dataclass(frozen=True)
 class Timing:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from benchmarks import models, rules
-from benchmarks.harness import Row, Timing, agree, apart, duration, show
+from benchmarks.harness import LOADED_LATE, Row, Timing, agree, apart, duration, show
 from benchmarks.verbs import odds, solve
 from oddsmith.games import memory_solo
 from tests import known_games
@@ -41,7 +41,6 @@ def everyday(work: str, ours: tuple, peer: str, theirs: tuple) -> Race:
     return Race(work, (mean, *ours), peer, theirs, least=1 / 10, aim=1, enough=0.02)
 
 
-LOADED_LATE = "flint scipy.sparse.csgraph scipy.sparse.linalg oddsmith._solvers.decisions"
 AMNESIA = mean, known_games.selective_amnesia
 RACES = [
     Race("Selective Amnesia 10, 5, 50, exact", AMNESIA, "Storm", (models.storm_amnesia,), 30, 100),

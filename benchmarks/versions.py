@@ -4,6 +4,7 @@ Run `python -m benchmarks.versions OTHER_PYTHON [WORDS]` from the top of the che
 `OTHER_PYTHON` is an interpreter that has the other version installed. `WORDS` picks some rows.
 """
 
+import importlib
 import json
 import statistics
 import subprocess
@@ -11,7 +12,7 @@ import sys
 import time
 
 from benchmarks import games, rules, simulation
-from benchmarks.harness import Row, agree, show
+from benchmarks.harness import LOADED_LATE, Row, agree, show
 from benchmarks.verbs import odds, solve
 from oddsmith import simulate
 from oddsmith.games import amnesia, memory_solo
@@ -19,7 +20,9 @@ from tests import known_games as known
 
 TURNS = 3
 LONG = 2.5
-"""Work that takes more seconds than this runs once, and has one turn."""
+"""Work that takes more seconds than this runs once in each turn."""
+VERY_LONG = 15
+"""And this has a single turn."""
 
 
 def mean(game, params=None, exact=True):
@@ -71,6 +74,8 @@ WORK = {
 def measure(work: str) -> None:
     """Print the median seconds of the runs after the first, and the answer."""
     function, *arguments = WORK[work]
+    for module in LOADED_LATE.split():
+        importlib.import_module(module)
     times = []
     while not times or (times[0] < LONG and sum(times[1:]) < 0.3):
         start = time.process_time()
@@ -82,7 +87,9 @@ def measure(work: str) -> None:
 def row(work: str, other: str) -> Row:
     script = "import sys, benchmarks.versions as v; v.measure(sys.argv[1])"
     turns = []
-    while len(turns) < TURNS and not any(seconds > LONG for turn in turns for seconds, _ in turn):
+    while len(turns) < TURNS and not any(
+        seconds > VERY_LONG for turn in turns for seconds, _ in turn
+    ):
         commands = ([python, "-c", script, work] for python in (sys.executable, other))
         turns.append([json.loads(subprocess.check_output(command)) for command in commands])
     ours, theirs = ([*map(statistics.median, zip(*side))] for side in zip(*turns))

@@ -92,10 +92,8 @@ class Calls:
             if not model and (result := self.draw(callee, arguments, keywords)) is not MISSING:
                 return self.call(run, *result, site, final) if type(result) is Instead else result
         elif type(callee) is FunctionType:
-            link = self._links.get((id(callee.__code__), id(callee.__globals__)))
-            return self._function(
-                link or self.linker.link(callee), callee, arguments, keywords, final
-            )
+            link = self._links.get(id(callee)) or self.linker.link(callee)
+            return self._function(link, callee, arguments, keywords, final)
         elif type(callee) is MethodType:
             result = self.draw(callee, arguments, keywords)
             if result is MISSING:
@@ -170,8 +168,8 @@ class Calls:
                     return result
             elif is_parametric(function) and ABSTRACT.isdisjoint(map(type, arguments[:1])):
                 return function(*arguments, **keywords or {})
-        inner = run.site.span.line
-        if link.summarised and inner:
+        site = run.site
+        if link.summarised and site.span.line:
             if (result := self.summaries.draw(function, arguments, keywords or {})) is not MISSING:
                 return result
         unit = link.unit or self.linker.unit(link, function.__globals__)
@@ -192,7 +190,7 @@ class Calls:
             result = unit.code(run, 0, arguments, final, None)
         finally:
             unit.running -= 1
-        if link.watched and inner and (result is STOP or run.script.depth != depth):
+        if (result is STOP or run.script.depth != depth) and link.watched and site.span.line:
             self.summaries.branched(link, function, arguments)
         return result
 

@@ -55,8 +55,8 @@ class Linker:
     def __init__(self, run: Run, call: Callable[..., object]) -> None:
         self._run, self._call = run, call
         self.survey = Survey(run.shared)
-        self.links: dict[tuple[int, int], Link] = {}
-        """By the ids of the code and the globals."""
+        self.links: dict[tuple[int, int] | int, Link] = {}
+        """By the ids of the code and the globals, and also by that of a function that is shared."""
         self._draws, self._numbers = frozenset[str](), itertools.count(1)
 
     def restart(self) -> None:
@@ -68,6 +68,13 @@ class Linker:
         self.links.clear()
 
     def link(self, function: FunctionType) -> Link:
+        key = id(function.__code__), id(function.__globals__)
+        link = self.links.get(key) or self.links.setdefault(key, self._new_link(function))
+        if id(function) in self._run.shared.objects:
+            self.links[id(function)] = link
+        return link
+
+    def _new_link(self, function: FunctionType) -> Link:
         code, run = function.__code__, self._run
         is_prelude = code.co_filename == prelude.__file__
         is_ours = is_prelude or run.user_code.wrote(code.co_filename)
@@ -85,7 +92,6 @@ class Linker:
         if is_ours and not is_prelude and Kind.LAZY not in run.assumptions.never:
             link.watched = run.assumptions.hold(Kind.INLINE, code)
             link.summarised = not link.watched and Kind.TALLY not in run.assumptions.never
-        self.links[id(code), id(function.__globals__)] = link
         return link
 
     def unit(self, link: Link, namespace: Namespace) -> Unit | None:

@@ -42,6 +42,9 @@ def list_form(walk: Walk, items: list[object]) -> Form:
     if not items:
         return decode_empty, list, None
     kinds = set(map(type, items))
+    if kinds == _SYMBOLS and not walk.order:
+        if names := items[0].universe.names(walk, items):  # type: ignore[attr-defined]
+            return _list, *names
     if Undecided in kinds:
         return _partly_decided(walk, items)
     return _decided(walk, items, kinds, None)
