@@ -167,6 +167,8 @@ class Function:
     fine: bool
     resolved: dict[tuple[str, ...], object]
     """The globals, and their attributes, that were compiled as constants."""
+    scanned: frozenset[str]
+    """Variables whose items are all read."""
     unbound: frozenset[Register] = frozenset()
     """Variables that may be read before they are assigned."""
 

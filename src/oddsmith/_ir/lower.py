@@ -10,7 +10,7 @@ from oddsmith._ir.instructions import GENERATOR, NONE, Function, Hints, Op, Unsu
 from oddsmith._ir.packs import with_own_packs
 from oddsmith._ir.source import Source
 from oddsmith._ir.statements import Statements
-from oddsmith._ir.syntax import mangled
+from oddsmith._ir.syntax import mangled, scanned_names
 
 _MOST_NESTING = 15
 """Python compiles only so many blocks within one another."""
@@ -48,6 +48,7 @@ def lower(source: Source, code: CodeType, namespace: Namespace, hints: Hints) ->
         hints.recursive,
         hints.fine,
         builder.resolved,
+        scanned_names(builder.nodes),
     )
     analyse(function)
     return function

@@ -65,6 +65,16 @@ def scratch_variables(loop: ast.For) -> frozenset[str]:
     return frozenset(bound_names(loop.target, *loop.body) - sums)
 
 
+def scanned_names(nodes: Iterable[ast.AST]) -> frozenset[str]:
+    """The variables that this code loops over or searches, and so reads whole."""
+    found: list[ast.expr] = []
+    for node in nodes:
+        match node:
+            case ast.For(_, items) | ast.comprehension(_, items) | ast.Attribute(items, "count"):
+                found.append(items)
+    return frozenset(each.id for each in found if isinstance(each, ast.Name))
+
+
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
     """In the order of a code object's variables."""
     stars = filter(None, (arguments.vararg, arguments.kwarg))

@@ -65,8 +65,9 @@ class Assumptions:
         self.withdrawn: dict[Kind, set[Hashable]] = {kind: set() for kind in Kind}
         self.moduli: dict[Variable, int] = {}
         """Counters whose remainder by this number must stay in the state."""
-        self.lengths: dict[Variable, set[int]] = {}
-        """Those of the lists and dicts of scalars that each variable has held."""
+        self.lengths: dict[Variable, set[int] | None] = {}
+        """Those of the lists and dicts of scalars that a variable has held.
+        None if it is read whole."""
         self.kept_items: set[Hashable] = set()
         """Items that are read, and are not numbers that could be tallies."""
         self.notes: dict[str, None] = {}

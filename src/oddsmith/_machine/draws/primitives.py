@@ -43,7 +43,7 @@ LEAST_ARRAY = 3
 MANY_ROLLS = 300
 """`dice` with more sorted rolls than this is decided one die at a time."""
 _MOST_SORTED = 10_000
-_MOST_DEFERRED = 30
+_MOST_DEFERRED = 70
 """A line that has drawn from more different lists than this decides its draws at once."""
 
 

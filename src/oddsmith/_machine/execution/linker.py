@@ -13,7 +13,7 @@ from oddsmith._ir.builder import Namespace, resolve
 from oddsmith._ir.instructions import Hints, Span, Unsupported
 from oddsmith._ir.lower import lower
 from oddsmith._ir.source import Source, source_of
-from oddsmith._machine.assumptions import Kind
+from oddsmith._machine.assumptions import Kind, Variable
 from oddsmith._machine.execution import runtime
 from oddsmith._machine.execution.codegen import Translation, translate
 from oddsmith._machine.execution.survey import Survey, facts_of
@@ -169,6 +169,9 @@ class Linker:
             unit.points.append(point := make(code=code, unit=unit))
             point.merges = run.assumptions.hold(Kind.MERGE, point.subject)
             names[f"p{point.number}"] = point
+        for name in function.scanned:
+            owner = None if name in function.cells else function.span
+            run.assumptions.lengths[Variable(owner, name)] = None
         run.units[translation.code.co_filename] = unit
         return unit
 

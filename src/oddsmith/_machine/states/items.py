@@ -25,9 +25,10 @@ def is_itemised(walk: Walk, items: Collection[object]) -> bool:
     """Whether the current variable's container is saved item by item."""
     assumptions, variable = walk.run.assumptions, walk.variable
     if not assumptions.withdrawn[Kind.SMALL]:
-        if len(items) not in assumptions.lengths.get(variable, ()) and not walk.literal:
+        lengths = assumptions.lengths.get(variable, set())
+        if lengths is not None and len(items) not in lengths and not walk.literal:
             if shown(variable.name).isidentifier() and any(_kind(known(item)) for item in items):
-                assumptions.lengths.setdefault(variable, set()).add(len(items))
+                assumptions.lengths[variable] = {*lengths, len(items)}
         return False
     if variable not in walk.plans:
         walk.plans[variable] = _from_end(assumptions, variable)
@@ -79,6 +80,6 @@ def large(assumptions: Assumptions) -> Assumption | None:
     worth = assumptions.hold(Kind.SMALL) and Kind.UNREAD not in assumptions.never
     return (
         Assumption(Kind.SMALL)
-        if worth and any(max(n) > 1 for n in assumptions.lengths.values())
+        if worth and any(n and max(n) > 1 for n in assumptions.lengths.values())
         else None
     )

@@ -118,10 +118,20 @@ class Population(Origin):
             run.script.expect(size(old), "This draw", "Compare it with a bound, or use symbols.")
             new = [range(i, i + 1) for i in old] if len(self.partition) > 1 else []
         classes = sorted([*(c for c in self.partition if c is not old), *new], key=lambda c: c[0])
+        classes = self._as_elsewhere(classes)
         self.partition = classes if 0 < len(classes) < size(self.values) else None
         if self.partition or size(self.values) <= _FEW_VALUES or is_oddsmiths(self.span.filename):
             run.withdraw()
         run.withdraw(note=f"{self} are all told apart, because of {run.here()}.")
+
+    def _as_elsewhere(self, classes: list[Sequence[int]]) -> list[Sequence[int]]:
+        """The finer classes of the same few values on another line, which often prove needed."""
+        few = isinstance(self.values, range) and size(self.values) <= _FEW_VALUES
+        for other in (each for counts in self._owner.splits.values() for each in counts if few):
+            if isinstance(other.values, range) and other.values == self.values and other.partition:
+                if classes and all(any({*a} <= {*b} for b in classes) for a in other.partition):
+                    return [*other.partition]
+        return classes
 
     def __str__(self) -> str:
         return f"The {size(self.values):,} values drawn at {place(*self.span[:2])}"

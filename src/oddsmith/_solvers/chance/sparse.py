@@ -1,5 +1,6 @@
 """A sparse matrix for products with dense blocks, which loads SciPy only when that pays."""
 
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
@@ -29,6 +30,8 @@ class Sparse:
     """The multiplications left to NumPy in this process."""
 
     def __matmul__(self, block: Numbers) -> Numbers:
+        if "scipy.sparse" in sys.modules:
+            Sparse._allowance = 0
         if block.dtype == np.int64 and Sparse._allowance > 0:
             Sparse._allowance -= len(self.entry) * block.shape[1] + _CALL_COST * self._longest_row
         if block.dtype != np.int64 or Sparse._allowance <= 0:
