@@ -118,6 +118,11 @@ class Linker:
                 "exec, or its file has changed since it was loaded), so its states cannot be "
                 "merged. Define it in a file, a notebook or IPython."
             )
+        if code.co_filename != prelude.__file__ and not self._run.assumptions.hold(Kind.COLLECTED):
+            raise Unsupported(
+                "runs as it is, because the rules have a __del__ or abandon a generator inside "
+                "try or with, so its states cannot be merged."
+            )
         key = source, code.co_filename, self._hints(source, code, namespace)
         found = _TRANSLATIONS.get(key)
         resolved = found.function.resolved.items() if found else ()
