@@ -4,6 +4,7 @@ import bisect
 import contextlib
 import copy
 import decimal
+import heapq
 import io
 import itertools
 import random
@@ -472,6 +473,20 @@ def test_a_range_beyond_a_machine_word(bound):
     assert odds(lambda rng: rng.randrange(2**64) < bound)[True] == Fraction(1, 4)
 
 
+def by_a_heap(number):
+    events = [(0.5, "b"), (0.2, "a")]
+    heapq.heapify(events)
+    heapq.heappush(events, (number, "c"))
+    first = heapq.heappushpop(events, (0.5, "d"))
+    return first[1] + "".join(heapq.heappop(events)[1] for _ in range(3))
+
+
+def by_insertion(number):
+    times = [0.2, 0.5]
+    bisect.insort(times, number)
+    return times.index(0.2), times.index(0.5)
+
+
 @pytest.mark.parametrize(
     "search",
     [
@@ -482,6 +497,14 @@ def test_a_range_beyond_a_machine_word(bound):
         lambda number: np.array([0.2, 0.5]).searchsorted(number, side="right"),
         lambda number: sorted([0.5, number, 0.2], reverse=True).index(0.2),
         lambda number: max(number, 0.2) < 0.5,
+        lambda number: sorted([(0.5, "a"), (number, "b"), (0.2, "c")])[1][1],
+        lambda number: max([(0.2, "a"), (number, "b")])[1],
+        lambda number: min("abc", key={"a": 0.5, "b": number, "c": 0.2}.get),
+        lambda number: max([("a", 0.5), ("b", number)], key=lambda pair: pair[1])[0],
+        lambda number: sorted([("a", 0.5), ("b", number)], key=lambda pair: -pair[1])[0][0],
+        lambda number: heapq.nlargest(2, [(0.5, "a"), (number, "b"), (0.2, "c")])[1][1],
+        by_a_heap,
+        by_insertion,
     ],
 )
 def test_built_ins_that_only_compare_a_uniform_number(search):

@@ -1,7 +1,5 @@
 """The built-ins that make one value of many: `sum`, `max`, `sorted` and their like."""
 
-import bisect
-import functools
 import heapq
 import itertools
 import operator as ops
@@ -16,6 +14,7 @@ from oddsmith._machine.assumptions import Assumption, Kind
 from oddsmith._machine.constants import ATOMS
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations import prelude
+from oddsmith._machine.operations.comparing import Compared, any_continuous
 from oddsmith._machine.operations.foreign import for_each_member
 from oddsmith._machine.operations.members import FEW, Members, hide, members
 from oddsmith._machine.operations.operators import binary
@@ -200,8 +199,10 @@ def _choosing(function: Extreme, written: Callable[..., object]) -> None:
         if more and (result := for_each_member(run, function, items)) is not MISSING:
             return result
         if {Tally, Taped, *CONTINUOUS}.isdisjoint(map(type, items)):
-            keys = [realize(run, item, Use.ORDERING) for item in items]
-            return _extreme(run, function, keys, keys, found.order)
+            keys = _keys(run, items, found.order)
+            return _extreme(
+                run, function, keys, items if any_continuous(items) else keys, found.order
+            )
         best = items[0]
         for item in items[1:]:
             best = _better(run, function, best, item, found.order)
@@ -217,7 +218,16 @@ def _pairs(run: Run, pairs: object) -> tuple[list[object], list[object], Assumpt
     rows = cast("list[tuple[object, object]]", [settle(run, pair) for pair in found.items])
     if Coarse in map(type, rows):
         realize(run, rows, Use.ORDERING)
-    return [realize(run, key, Use.ORDERING) for key, _ in rows], [i for _, i in rows], found.order
+    return _keys(run, [key for key, _ in rows], found.order), [i for _, i in rows], found.order
+
+
+def _keys(run: Run, keys: list[object], order: Assumption | None) -> list[object]:
+    """What Python's own `<` and `>` can order."""
+    if not any_continuous(keys):
+        return [realize(run, key, Use.ORDERING) for key in keys]
+    if order:
+        run.withdraw(order)
+    return [Compared(run, key) for key in keys]
 
 
 @models(prelude.extreme)
@@ -265,46 +275,9 @@ def _sorted(run: Run, iterable: object, *, key: object = None, reverse: object =
         return Instead(prelude.sorted_by, (iterable, key, backwards))
     if found.undecided() > FEW:
         return Instead(prelude.once_decided, (sorted, iterable), {"reverse": backwards})
-    if not CONTINUOUS.isdisjoint(map(type, found.items)):
-        if found.order:
-            run.withdraw(found.order)
-        return sorted(found.items, key=_comparing(run), reverse=backwards)
-    keys = [realize(run, item, Use.ORDERING) for item in found.items]
-    return _arrange(run, keys, keys, found.order, backwards)
-
-
-def _comparing(run: Run) -> Callable[[object], int]:
-    """A key for Python's own sort or search, which then leaves each `<` to the machine."""
-    key = functools.cmp_to_key(lambda left, right: -truth(run, binary(run, ops.lt, left, right)))
-    return cast("Callable[[object], int]", key)
-
-
-def _bisecting(function: Callable[..., int]) -> Callable[..., object]:
-    @models(function)
-    def model(run: Run, items: object, wanted: object, *ends: object) -> object:
-        if type(wanted) not in CONTINUOUS:
-            return MISSING
-        key, real = _comparing(run), [realize(run, each, Use.INDEX) for each in (items, *ends)]
-        return function(real[0], key(wanted), *real[1:], key=key)
-
-    return model
-
-
-_BISECTIONS = {"left": _bisecting(bisect.bisect_left), "right": _bisecting(bisect.bisect_right)}
-
-
-@models(np.searchsorted)
-@method((np.ndarray,), "searchsorted")
-def _search_sorted(run: Run, items: object, wanted: object, *, side: object = "left") -> object:
-    place = _BISECTIONS[side](run, items, wanted) if side in _BISECTIONS else MISSING
-    return place if place is MISSING else np.intp(cast("int", place))
-
-
-@models(np.digitize)
-def _digitize(run: Run, wanted: object, bins: object) -> object:
-    edges = np.asarray(realize(run, bins, Use.INDEX) if type(wanted) in CONTINUOUS else None)
-    ascending = edges.ndim == 1 and (edges[:-1] <= edges[1:]).all()
-    return _search_sorted(run, edges, wanted, side="right") if ascending else MISSING
+    keys = _keys(run, found.items, found.order)
+    items = found.items if any_continuous(found.items) else keys
+    return _arrange(run, keys, items, found.order, backwards)
 
 
 @models(prelude.arranged)

@@ -1,0 +1,96 @@
+"""Python's own sorts, searches and heaps on uniform numbers, which can only be compared."""
+
+import bisect
+import heapq
+import operator as ops
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import cast
+
+import numpy as np
+
+from oddsmith._machine.frames import MISSING
+from oddsmith._machine.operations.operators import binary
+from oddsmith._machine.operations.scalars import truth
+from oddsmith._machine.operations.table import method, models
+from oddsmith._machine.run import Run
+from oddsmith._machine.values.abstract import Use
+from oddsmith._machine.values.realize import realize
+from oddsmith._machine.values.scaled import CONTINUOUS
+from oddsmith._machine.values.unread import Unread
+
+
+@dataclass(slots=True, eq=False)
+class Compared:
+    """Given to code that does nothing but order its items. The machine makes each comparison."""
+
+    run: Run
+    value: object
+
+    def __lt__(self, other: "Compared") -> bool:
+        return bool(truth(self.run, binary(self.run, ops.lt, self.value, other.value)))
+
+    def __gt__(self, other: "Compared") -> bool:
+        return bool(truth(self.run, binary(self.run, ops.gt, self.value, other.value)))
+
+
+def any_continuous(items: Iterable[object]) -> bool:
+    """Whether any is a uniform number, or a tuple or list with one in it."""
+    return any(
+        not CONTINUOUS.isdisjoint(map(type, cast("list[object]", item)))
+        if type(item) in (tuple, list)
+        else type(item) in CONTINUOUS
+        for item in items
+    )
+
+
+def _rearranging(function: Callable[..., object], arity: int) -> None:
+    @models(function, changes=True)
+    def model(run: Run, items: object, *new: object) -> object:
+        if type(items) is not list or len(new) + 1 != arity or id(items) in run.shared.objects:
+            return MISSING
+        if not any_continuous([*new, *items]) or Unread in map(type, items):
+            return MISSING
+        wrapped = [Compared(run, item) for item in items]
+        try:
+            result = function(wrapped, *[Compared(run, item) for item in new])
+        finally:
+            items[:] = [each.value for each in wrapped]
+        return result.value if type(result) is Compared else result
+
+
+for _function in (heapq.heapify, heapq.heappop):
+    _rearranging(_function, 1)
+for _pushing in (heapq.heappush, heapq.heappushpop, heapq.heapreplace):
+    _rearranging(_pushing, 2)
+_rearranging(bisect.insort_left, 2)
+_rearranging(bisect.insort_right, 2)
+
+
+def _bisecting(function: Callable[..., int]) -> Callable[..., object]:
+    @models(function)
+    def model(run: Run, items: object, wanted: object, *ends: object) -> object:
+        if type(wanted) not in CONTINUOUS:
+            return MISSING
+        real = [realize(run, each, Use.INDEX) for each in (items, *ends)]
+        return function(real[0], Compared(run, wanted), *real[1:], key=partial(Compared, run))
+
+    return model
+
+
+_BISECTIONS = {"left": _bisecting(bisect.bisect_left), "right": _bisecting(bisect.bisect_right)}
+
+
+@models(np.searchsorted)
+@method((np.ndarray,), "searchsorted")
+def _search_sorted(run: Run, items: object, wanted: object, *, side: object = "left") -> object:
+    place = _BISECTIONS[side](run, items, wanted) if side in _BISECTIONS else MISSING
+    return place if place is MISSING else np.intp(cast("int", place))
+
+
+@models(np.digitize)
+def _digitize(run: Run, wanted: object, bins: object) -> object:
+    edges = np.asarray(realize(run, bins, Use.INDEX) if type(wanted) in CONTINUOUS else None)
+    ascending = edges.ndim == 1 and (edges[:-1] <= edges[1:]).all()
+    return _search_sorted(run, edges, wanted, side="right") if ascending else MISSING
