@@ -501,7 +501,7 @@ def by_insertion(number):
         lambda number: max([(0.2, "a"), (number, "b")])[1],
         lambda number: min("abc", key={"a": 0.5, "b": number, "c": 0.2}.get),
         lambda number: max([("a", 0.5), ("b", number)], key=lambda pair: pair[1])[0],
-        lambda number: sorted([("a", 0.5), ("b", number)], key=lambda pair: -pair[1])[0][0],
+        lambda number: sorted([("a", 0.5), ("b", number)], key=lambda p: p[1], reverse=True)[0][0],
         lambda number: heapq.nlargest(2, [(0.5, "a"), (number, "b"), (0.2, "c")])[1][1],
         by_a_heap,
         by_insertion,
