@@ -199,10 +199,7 @@ def _choosing(function: Extreme, written: Callable[..., object]) -> None:
         if more and (result := for_each_member(run, function, items)) is not MISSING:
             return result
         if {Tally, Taped, *CONTINUOUS}.isdisjoint(map(type, items)):
-            keys = _keys(run, items, found.order)
-            return _extreme(
-                run, function, keys, items if any_continuous(items) else keys, found.order
-            )
+            return _extreme(run, function, *_own_keys(run, items, found.order), found.order)
         best = items[0]
         for item in items[1:]:
             best = _better(run, function, best, item, found.order)
@@ -228,6 +225,14 @@ def _keys(run: Run, keys: list[object], order: Assumption | None) -> list[object
     if order:
         run.withdraw(order)
     return [Compared(run, key) for key in keys]
+
+
+def _own_keys(
+    run: Run, items: list[object], order: Assumption | None
+) -> tuple[list[object], list[object]]:
+    """The keys and the items to hand back, where items are ordered by their own values."""
+    keys = _keys(run, items, order)
+    return keys, items if keys and type(keys[0]) is Compared else keys
 
 
 @models(prelude.extreme)
@@ -275,9 +280,7 @@ def _sorted(run: Run, iterable: object, *, key: object = None, reverse: object =
         return Instead(prelude.sorted_by, (iterable, key, backwards))
     if found.undecided() > FEW:
         return Instead(prelude.once_decided, (sorted, iterable), {"reverse": backwards})
-    keys = _keys(run, found.items, found.order)
-    items = found.items if any_continuous(found.items) else keys
-    return _arrange(run, keys, items, found.order, backwards)
+    return _arrange(run, *_own_keys(run, found.items, found.order), found.order, backwards)
 
 
 @models(prelude.arranged)

@@ -126,10 +126,11 @@ class Population(Origin):
 
     def _as_elsewhere(self, classes: list[Sequence[int]]) -> list[Sequence[int]]:
         """The finer classes of the same few values on another line, which often prove needed."""
-        few = isinstance(self.values, range) and size(self.values) <= _FEW_VALUES
-        for other in (each for counts in self._owner.splits.values() for each in counts if few):
+        if not (classes and isinstance(self.values, range) and size(self.values) <= _FEW_VALUES):
+            return classes
+        for other in (each for counts in self._owner.splits.values() for each in counts):
             if isinstance(other.values, range) and other.values == self.values and other.partition:
-                if classes and all(any({*a} <= {*b} for b in classes) for a in other.partition):
+                if all(any({*a} <= {*b} for b in classes) for a in other.partition):
                     return [*other.partition]
         return classes
 
