@@ -23,7 +23,7 @@ from oddsmith._ir.instructions import (
     Span,
 )
 from oddsmith._ir.source import Definition
-from oddsmith._ir.syntax import bound_names, compile_nested, own_nodes, parameters
+from oddsmith._ir.syntax import compile_nested, names_bound_by, own_nodes, parameters
 
 Namespace = dict[str, object]
 
@@ -50,10 +50,10 @@ class Builder:
         """`cells` are the registers known to be captured. More may be added to it."""
         self.code, self.namespace, self.hints, self.cells = code, namespace, hints, cells
         self.body: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else [*node.body]
-        self.nodes = list(own_nodes(*self.body))
+        self.nodes = own_nodes(*self.body)
         self.parameters = [parameter.arg for parameter in parameters(node.args)]
         outer = {name for n in self.nodes if isinstance(n, ast.Global) for name in n.names}
-        names = {*self.parameters, *bound_names(*self.body), *code.co_freevars} - outer
+        names = {*self.parameters, *names_bound_by(self.nodes), *code.co_freevars} - outer
         self.scope = ChainMap({name: name for name in sorted(names)})
         self.resolved: dict[tuple[str, ...], object] = {}
         self.delegations: set[Span] = set()

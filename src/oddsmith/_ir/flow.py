@@ -13,6 +13,8 @@ from oddsmith._ir.instructions import (
     Register,
 )
 
+_COPIES, _ON_CELLS = (Op.MOVE, Op.PART), (Op.SET_CELL, Op.NEW_CELL)
+
 
 def contents(cell: Register) -> Register:
     """The name under which the value in a cell is live."""
@@ -75,10 +77,12 @@ def _for_handler(block: Block) -> set[Register]:
 def _step_back(instruction: Instruction, live: set[Register], cells: frozenset[Register]) -> bool:
     """Make `live` hold before the instruction, and say whether that does anything of use."""
     op, target, reads = instruction.op, instruction.target, instruction.reads
-    if op in (Op.MOVE, Op.PART) and target not in live:
+    if target not in live and op in _COPIES:
         return False
     live.discard(target)
     live.update(reads)
+    if not cells and op not in _ON_CELLS:
+        return True
     if op is Op.SET_CELL:
         live.discard(contents(reads[0]))
     elif op is Op.NEW_CELL and target:
@@ -89,11 +93,13 @@ def _step_back(instruction: Instruction, live: set[Register], cells: frozenset[R
 
 
 def _find_live(function: Function) -> None:
-    changed = True
+    changed, last = True, dict[Block, object]()
     while changed:
         changed = False
         for block in reversed(function.blocks):
-            live, always = live_after(block), _for_handler(block)
+            if last.get(block) == (ahead := [each.live for each in edges(block)]):
+                continue
+            live, always, last[block] = live_after(block), _for_handler(block), ahead
             for instruction in reversed(block.instructions):
                 _step_back(instruction, live, function.cells)
                 live |= always

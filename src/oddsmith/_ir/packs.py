@@ -33,7 +33,7 @@ def with_own_packs(node: Definition, private: Collection[str], builtin: Resolve)
 
 def _copy(name: str, block: list[ast.stmt], place: int, whole: ast.AST, builtin: Resolve) -> None:
     mentions = [n for n in ast.walk(whole) if isinstance(n, ast.Name) and n.id == name]
-    later = list(own_nodes(*block[place + 1 :]))
+    later = own_nodes(*block[place + 1 :])
     read = {id(part) for node in later for part in _only_read(node, builtin)}
     if sum(id(mention) not in read for mention in mentions) == 1:
         for mention in mentions:

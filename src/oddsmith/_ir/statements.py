@@ -176,7 +176,7 @@ class Statements(Loops):
         iterable: Operand = NONE
         if isinstance(node, ast.While):
             loop = self.new_loop(span, None, [node.test, *node.body])
-            parts = list(own_nodes(node.test))
+            parts = own_nodes(node.test)
             if ast.Mod not in map(type, parts):
                 loop.tested = frozenset(part.id for part in parts if isinstance(part, ast.Name))
         elif counter:

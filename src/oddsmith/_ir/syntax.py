@@ -5,7 +5,7 @@ import __future__
 import ast
 import copy
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from types import CodeType
 from typing import TypeVar
 
@@ -18,38 +18,43 @@ _SCOPES = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef
 _NAME_FIELDS = ("id", "attr", "arg", "name", "rest")
 
 
-def own_nodes(*roots: ast.AST) -> Iterator[ast.AST]:
+def own_nodes(*roots: ast.AST) -> list[ast.AST]:
     """The nodes under `roots`, less the bodies of the functions and classes that they define."""
-    waiting = list(roots)
+    found, waiting = [], list[object](roots)
     while waiting:
-        yield (node := waiting.pop())
-        for name, value in ast.iter_fields(node):
-            if name != "body" or not isinstance(node, _SCOPES):
-                parts = value if isinstance(value, list) else [value]
-                waiting += [part for part in parts if isinstance(part, ast.AST)]
+        if type(node := waiting.pop()) is list:
+            waiting += node
+        elif isinstance(node, ast.AST):
+            found.append(node)
+            for name in node._fields:
+                if name != "body" or not isinstance(node, _SCOPES):
+                    waiting.append(getattr(node, name, None))
+    return found
 
 
 def bound_names(*roots: ast.AST) -> set[str]:
     """The variables that this code assigns, other than those of its comprehensions."""
-    nodes, names = list(own_nodes(*roots)), set[str]()
+    return names_bound_by(own_nodes(*roots))
+
+
+def names_bound_by(nodes: Collection[ast.AST]) -> set[str]:
+    names = set[str]()
     targets = [node.target for node in nodes if isinstance(node, ast.comprehension)]
     inner = {id(node) for node in own_nodes(*targets)}
     for node in nodes:
-        match node:
-            case ast.Name(name, ast.Store() | ast.Del()) if id(node) not in inner:
-                names.add(name)
-            case ast.alias(name, other):
-                names.add(other or name.partition(".")[0])
-            case ast.MatchMapping(rest=str(name)):
-                names.add(name)
-            case _ if isinstance(named := getattr(node, "name", None), str):
-                names.add(named)
+        if type(node) is ast.Name:
+            if type(node.ctx) is not ast.Load and id(node) not in inner:
+                names.add(node.id)
+        elif type(node) is ast.alias:
+            names.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(name := getattr(node, "name", None) or getattr(node, "rest", None), str):
+            names.add(name)
     return names
 
 
 def scratch_variables(loop: ast.For) -> frozenset[str]:
     """What a pass assigns, if it only does that and adds to variables that it does not read."""
-    nodes = list(own_nodes(loop.target, *loop.body))
+    nodes = own_nodes(loop.target, *loop.body)
     allowed = ast.If | ast.Pass | ast.Continue | ast.Assign | ast.AugAssign | ast.Expr
     if any(
         isinstance(n, ast.stmt | ast.Yield | ast.YieldFrom) and not isinstance(n, allowed)
@@ -69,9 +74,10 @@ def scanned_names(nodes: Iterable[ast.AST]) -> frozenset[str]:
     """The variables that this code loops over or searches, and so reads whole."""
     found: list[ast.expr] = []
     for node in nodes:
-        match node:
-            case ast.For(_, items) | ast.comprehension(_, items) | ast.Attribute(items, "count"):
-                found.append(items)
+        if type(node) is ast.For or type(node) is ast.comprehension:
+            found.append(node.iter)
+        elif type(node) is ast.Attribute and node.attr == "count":
+            found.append(node.value)
     return frozenset(each.id for each in found if isinstance(each, ast.Name))
 
 

@@ -52,7 +52,7 @@ def _keys_read(
     name: str, function: Definition, body: list[ast.stmt], free: Collection[str]
 ) -> dict[str, ast.expr]:
     """By their dumps; none unless the table is made once, and otherwise only added to."""
-    nodes, keys, uses = list(own_nodes(*body)), {}, 1
+    nodes, keys, uses = own_nodes(*body), {}, 1
     for node in nodes:
         match node:
             case ast.AugAssign(ast.Subscript(ast.Name(found), key), ast.Add() | ast.Sub()):
