@@ -22,7 +22,7 @@ import numpy as np
 import pytest
 
 from oddsmith import GameError, OddsmithError, odds, solve
-from oddsmith._native import collapsing, program
+from oddsmith._native import collapsing, pipeline, program
 from oddsmith._native.declined import Declined
 from oddsmith._native.program import FAILED
 from oddsmith._native.simulation import Simulator, seeds_of
@@ -40,6 +40,7 @@ from fractions import Fraction
 Point = namedtuple("Point", "x y")
 TABLE = {0: 5, 1: -2, 2: True, "a": 3}
 ROW = [3, -1, 4, 1]
+JUMPS = {1: 4, 3: -2, 4: 0}
 
 @dataclass
 class Box:
@@ -111,6 +112,7 @@ HOLES = {
         *("round({f})", "math.floor({f})", "Point({n}, 2).x", "divmod({n}, -2)[0]", "len({w})"),
         *("sum(x * i for i, x in enumerate({l}))", "min({l} + [2], key=lambda x: -x)", "tp[0]"),
         *("next((x for x in {l} if x > a), -1)", "sum(x > 0 for x in s)", "sum(evens({l}))"),
+        *("JUMPS.get({n}, {n})", "JUMPS.get(int({n}), 2)"),
         *("(b := {n})", "[box, other][{n} % 2].grow()", "Card({n}).rank", "min(s, default=3)"),
     ],
     "risk": [
@@ -203,7 +205,16 @@ HOLES = {
     "sees": ["(i, a, b)", "(i, a, b, t)", "i", "(i, {x})", "(a, tuple(xs))", "None"],
     "statement": [
         "xs.extend(len(xs) + x for x in (1, 2))",
-        "t += b",
+        *(
+            "t += b",
+            "for x in ys: t += x * {draw}; xs[:1] = [x]",
+            "for x in [ys, ys]: a += {draw}; x.pop(0) if x else 0",
+        ),
+        *(
+            "for x, y in zip(xs[:2], ys): t += x * y * {draw}",
+            "t += sum(x * {draw} for x in {l}[:3])",
+        ),
+        "it = iter(ys); next(it, 0); a = {draw}; xs.append(a); b = next(it, 5)",
         *("a = {n}", "b = {n}", "a += {n}", "t += {n}", "t -= {draw}", "t += {draw}", "f = {f}"),
         *("a, b = b, {n}", "v = {x}", "w = {w}", "tp = ({n}, {n})", "a, b = tp", "ys = {l}"),
         *("xs.append({n})", "ys += [{n}]", "xs.extend({l})", "xs.insert({n}, {n})", "xs.sort()"),
@@ -365,6 +376,7 @@ def as_if_large(seed):
         mock.patch.object(program, "OPTIMISING_COST", math.inf if seed % 4 else 0),
         mock.patch.object(components, "COMPILED_FROM", 0),
         mock.patch.object(collapsing, "FEWEST_EDGES", 0),
+        mock.patch.object(pipeline, "WIDE", 2 if seed % 2 else pipeline.WIDE),
     ):
         yield
 

@@ -207,7 +207,7 @@ class _Race:
                 share = _MIDDLE_SHARE if self._session.forgets_order else _HIGH_SHARE
                 return ours > PATIENCE + share * (theirs - PATIENCE)
             assert self._native
-            hoards = self._native.exploration.searcher.held > _SPARE_BYTES
+            hoards = self._native.exploration.held > _SPARE_BYTES
             rival = self._is_promising() and not self._session.found_symmetry
             return hoards or ours > (_RIVAL_SHARE if rival else _LOW_SHARE) * theirs
 

@@ -7,6 +7,7 @@ import random
 from collections import Counter
 from fractions import Fraction
 from types import SimpleNamespace
+from unittest import mock
 
 import known_games as known
 import numpy as np
@@ -16,7 +17,7 @@ from click.testing import CliRunner
 from oddsmith import GameError, UnsupportedError, _tiers, odds, solve
 from oddsmith._cli.app import app
 from oddsmith._machine.search import explorer
-from oddsmith._native import collapsing, exploration, searching
+from oddsmith._native import collapsing, exploration, pipeline
 from oddsmith._solvers import components
 
 NATIVE = "native code"
@@ -147,10 +148,62 @@ def test_a_decision_before_a_recursive_draw_is_never_mistaken():
         solve(game, native=True)
 
 
+def test_a_loop_forgets_the_items_that_it_has_passed():
+    def game(rng):
+        total = 0
+        for die in [rng.randrange(3) for _ in range(6)]:
+            total = (total + die * rng.randrange(2)) % 2
+        return total
+
+    found = odds(game, native=True)
+    assert dict(found) == dict(odds(game, native=False))
+    assert found._report.states < 2_000  # Whole lists would take over 3**6 * 6 * 2.
+
+
+def test_a_loop_sees_changes_to_its_list_through_another_name():
+    def game(rng):
+        queue, total = [1, 2], 0
+        for item in [queue][0]:
+            total += item
+            if len(queue) < 5 and rng.randrange(2):
+                queue.append(queue[0] + total)
+        return total
+
+    assert dict(odds(game, native=True)) == dict(odds(game, native=False))
+
+
+@pytest.mark.parametrize("threads", [True, False])
+def test_a_second_thread_changes_nothing_in_the_model(threads, monkeypatch):
+    def model():
+        found = solve(
+            known.pig, {"target": 12}, native=True, exact=False, verify=False
+        )._report.model
+        arrays = found.offsets, found.target, found.weight, found.decisions.information_set
+        return [each.tolist() for each in arrays]
+
+    alone, helped = model(), []
+    helping = pipeline.Pipeline._help
+    monkeypatch.setattr(pipeline, "WIDE", 2)
+    monkeypatch.setattr(pipeline, "_cores", lambda: 2)
+    monkeypatch.setattr(pipeline.Pipeline, "_help", lambda *given: helped.append(helping(*given)))
+    if not threads:
+        monkeypatch.setattr("threading.Thread.start", mock.Mock(side_effect=RuntimeError))
+    assert model() == alone
+    assert threads or not helped
+
+
+def test_other_options_for_the_same_sight_are_named():
+    def game(rng):
+        return rng.decide([0, 1 + rng.randrange(2)], sees=0)
+
+    with pytest.raises(UnsupportedError, match="different options where a player sees the same"):
+        solve(game, native=True)
+
+
 def test_limits_hold(monkeypatch):
     with pytest.raises(UnsupportedError, match="over 100 states"):
         solve(known.pig, {"target": 20}, native=True, max_states=100)
-    monkeypatch.setattr(searching, "MAX_BYTES", 10**6)
+    monkeypatch.setattr(pipeline, "MAX_BYTES", 10**6)
     with pytest.raises(UnsupportedError, match=r"memory|GB"):
         solve(known.pig, native=True)
 

@@ -52,7 +52,7 @@ class Decisions:
 
     information_set: Indexes
     """For each node, an index into the three sequences below, or -1 where chance rules."""
-    player: Sequence[int]
+    player: Sequence[int] | Indexes
     sees: Sequence[Hashable]
     options: Sequence[tuple[Hashable, ...]]
 

@@ -39,9 +39,9 @@ class Explored:
         self._searcher, self.rules = searcher, searcher.program.rules
         search, self._readings = searcher.search, list[bytes]()
         states, edges = search.states, search.edges
-        self.branches = search.branches
+        self.branches = search.frontier.branches
         self._release(states, "slots")
-        nodes = self._take(search, "nodes", search.rows, np.int32)
+        nodes = self._take(search, "nodes", search.frontier.rows, np.int32)
         self._sites = searcher.sites()[nodes]
         self.describe = partial(_describe, [stop.line for stop in self.rules.stops], self._sites)
         terminals = self._terminals(nodes)
@@ -56,7 +56,7 @@ class Explored:
             self._release(states, name)
         rewards, reward = self._rewards(self._take(search, "reward", edges, np.int32))
         self.model = Model(
-            self._take(search, "offsets", search.rows + 1, np.int64),
+            self._take(search, "offsets", search.frontier.rows + 1, np.int64),
             target,
             self._take(search, "weight", edges, np.int32),
             reward,
@@ -64,7 +64,7 @@ class Explored:
             rewards,
             terminals,
             clocks,
-            decisions_of(searcher, self._take(search, "positions", search.rows, np.int32)),
+            decisions_of(searcher, self._take(search, "positions", search.frontier.rows, np.int32)),
         )
         self.states = len(nodes) - len(terminals) - (int((clocks.exit >= 0).sum()) if clocks else 0)
 
@@ -103,7 +103,7 @@ class Explored:
         distinct: dict[tuple[Exact, ...], int] = {}
         steps = (
             tuple(sum(a * b for a, b in zip(form, row)) for form in forms)
-            for row in _rows(search.rewards, search.counters)
+            for row in _rows(search.rewards, self._searcher.outbox.counters)
         )
         rows = np.array([distinct.setdefault(step, len(distinct)) for step in steps], np.int32)
         return list(distinct), reward if len(distinct) == len(rows) else rows[reward]

@@ -42,7 +42,14 @@ class Exploration:
 
     @property
     def states(self) -> int:
-        return self.sweeper.sweep.states if self.sweeper else self.searcher.search.states.count
+        return (
+            self.sweeper.sweep.frontier.rows if self.sweeper else self.searcher.search.states.count
+        )
+
+    @property
+    def held(self) -> int:
+        """Bytes."""
+        return (self.sweeper or self.searcher).held
 
     @property
     def is_promising(self) -> bool:
@@ -73,8 +80,7 @@ class Exploration:
             self._graded = is_graded(searcher)
             if self._graded:
                 searcher.close()
-                self.searcher = Searcher(searcher.program, self._limits)
-                self.sweeper = Sweeper(self.searcher)
+                self.sweeper = Sweeper(searcher.program, self._limits)
         return None
 
 

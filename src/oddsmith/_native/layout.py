@@ -45,6 +45,7 @@ UNBOUND, DISCARDED, TALLY = MARKER, 8 + MARKER, 16 + MARKER
 
 # Why native code stopped.
 TRAPPED, QUESTION, ARENA_FULL, NO_MEMORY, NO_FUEL, DISCARD, IMPOSSIBLE, TOO_WIDE = range(8)
+OTHER_OPTIONS = 8
 
 # Sites: which stop a saved state resumes from. The rules' own come after these.
 ENDED, START = range(2)
@@ -55,7 +56,11 @@ ONE_COIN, RIPE = 1, 2
 """After one draw of two ways, a run may also toss a coin in the same pass. After more, it stops."""
 
 MOST_SLOTS, MOST_DRAWS, MOST_SYMBOLS, MOST_TALLIES, MOST_BLOCKS = 1024, 256, 2048, 8, 64
-MOST_CLASSES, MOST_ALIASES, CACHED_ANSWERS, PENDING = 256, 1 << 16, 4096, 64
+MOST_CLASSES, MOST_ALIASES, CACHED_ANSWERS = 256, 1 << 16, 4096
+
+EDGE, ROW, OFFER, POSITION, SIGHT = range(5)
+"""A message's role. A decision has its options, its information set, and perhaps `sees` as it was
+given, where that may differ from its key as True does from 1."""
 
 LANES = 8
 """The words in a vector."""
@@ -103,6 +108,9 @@ class Values(Array[Value]):
 class Struct(ctypes.Structure):
     """A record that Python and native code both use. Each field is a word, or a record."""
 
+    region = "field"
+    """Which memory this may overlap. A "word" may be anything."""
+
 
 Fields = TypeVar("Fields", bound=type[Struct])
 
@@ -122,6 +130,8 @@ def struct(cls: Fields) -> Fields:
 @struct
 class Header(Struct):
     """The start of a value on the heap. Only sets and dicts have the fields after `capacity`."""
+
+    region = "header"
 
     form: int
     length: int
@@ -156,6 +166,25 @@ class Table(Struct):
 
 
 @struct
+class Message(Struct):
+    """What expanding a state has found. A key follows, or for a ROW the number of its node."""
+
+    region = "word"
+
+    size: int
+    """Bytes to the next."""
+    role: int
+    hashed: int
+    numerator: int
+    """For a ROW, bytes to the next row."""
+    denominator: int
+    """For a ROW, how many branches it took."""
+
+
+MESSAGE_BYTES = ctypes.sizeof(Message)
+
+
+@struct
 class Context(Struct):
     """All that one thread's native code works on. Each function is handed it."""
 
@@ -187,7 +216,9 @@ class Context(Struct):
 
     # Keys.
     key: Int16s
-    key_units: int
+    key_end: int
+    blurred: int
+    """Whether the last key left out something that `==` ignores."""
     aliases: Values
     alias_count: int
     renaming: Words
@@ -202,6 +233,8 @@ class Context(Struct):
     """The site to resume from, and its variables."""
     saved: Values
     saved_count: int
+    cursors: int
+    """How many of the last pairs in `saved` are a sequence and an iterator's place in it."""
     choices: Words
     widths: Words
     drawn: int
@@ -219,8 +252,9 @@ class Context(Struct):
     reading: int
     leaving: int
     """Whether the clock has run out."""
+    deciding: int
+    """Whether this run began with a decision."""
     position: int
-    """The information set, if this run began with a decision."""
     positions: Table
     sights: Table
     offers: Table

@@ -31,7 +31,9 @@ def decisions_of(searcher: Searcher, information_set: Indexes) -> Decisions | No
     offer = view(positions.payload, positions.count, np.int64).astype(np.int32)
     starts = view(positions.starts, positions.count, np.int64)
     player = view(positions.keys, 4 * positions.used, np.int16)[4 * starts + FIRST_UNIT] >> 3
-    return Decisions(information_set, player.tolist(), _Sights(searcher), _Picked(options, offer))
+    return Decisions(
+        information_set, player.astype(np.int32), _Sights(searcher), _Picked(options, offer)
+    )
 
 
 def _options(reader: Reader, key: bytes) -> tuple[Hashable, ...]:

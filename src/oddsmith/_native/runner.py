@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from oddsmith._native import layout, linker
 from oddsmith._native.compiler.values import Unsupported, is_immutable, strictly
 from oddsmith._native.declined import Declined
-from oddsmith._native.layout import ARENA_FULL, NO_FUEL, NO_MEMORY, QUESTION, TOO_WIDE, Context
+from oddsmith._native.layout import ARENA_FULL, NO_FUEL, NO_MEMORY, QUESTION, Context
 from oddsmith._native.program import Program, Trapped, entry
 from oddsmith._native.reading import Marked, Reader, address_of, key_at
 from oddsmith._native.runtime import equality, heap
@@ -94,7 +94,8 @@ class Runner(Memory):
         context = self.context
         self.give(context, "arena", size // 8)
         self.give(context, "key", size // 32)
-        context.top, context.end, context.key_units = context.arena, context.arena + size, size // 8
+        context.top, context.end = context.arena, context.arena + size
+        context.key_end = context.key + size // 4
 
     def _index_constants(self) -> None:
         """A table whose keys cannot be hashed natively goes without."""
@@ -148,5 +149,6 @@ _FAULTS = {
     QUESTION: "makes too many different strings or fractions",
     ARENA_FULL: f"builds over {MOST_BYTES >> 20} MB of values in one play",
     NO_FUEL: "runs for too long in one play",
-    TOO_WIDE: "has too many branches from one state",
+    layout.TOO_WIDE: "has too many branches from one state",
+    layout.OTHER_OPTIONS: "offers different options where a player sees the same",
 }

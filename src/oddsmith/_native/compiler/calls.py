@@ -15,9 +15,9 @@ from oddsmith._native.compiler.control import is_own
 from oddsmith._native.compiler.emitter import Options
 from oddsmith._native.compiler.objects import Objects
 from oddsmith._native.compiler.values import (
+    LOST,
     UNKNOWN,
     Cell,
-    Lost,
     Static,
     Unreachable,
     Unsupported,
@@ -37,6 +37,7 @@ Keywords = Mapping[str, Static]
 _DEEPEST_RECURSION = 150
 """Far enough below Python's limit that it could not have raised."""
 _MOST_VERSIONS = 40
+_STARS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 _NAMED = (types.FunctionType, types.BuiltinFunctionType, types.MethodDescriptorType, type)
 
 
@@ -215,7 +216,7 @@ class Calls(Objects):
         """Inline a generator's body, with `consume` at each `yield`. It can be used only once."""
         assert isinstance(generator, Virtual)
         code, namespace, unused = map(known, generator.parts[:3])
-        if not isinstance(unused, Cell) or known(self.cells.get(unused, Lost())) is not True:
+        if not isinstance(unused, Cell) or known(self.cells.get(unused, LOST)) is not True:
             raise Unsupported("a generator that is resumed")
         assert isinstance(code, types.CodeType) and isinstance(namespace, dict)
         self.cells[unused] = Const(False)
@@ -337,7 +338,12 @@ def _bound(
     keywords: Keywords,
 ) -> list[Static]:
     """The values of a function's parameters, in the order of its variables."""
-    count, problem = code.co_argcount, Unsupported(f"these arguments of {code.co_name}()")
+    count = code.co_argcount
+    if len(arguments) == count and not (
+        keywords or code.co_kwonlyargcount or code.co_flags & _STARS
+    ):
+        return list(arguments)
+    problem = Unsupported(f"these arguments of {code.co_name}()")
     names = code.co_varnames[: count + code.co_kwonlyargcount]
     starred = bool(code.co_flags & inspect.CO_VARARGS)
     if code.co_flags & inspect.CO_VARKEYWORDS or (len(arguments) > count and not starred):

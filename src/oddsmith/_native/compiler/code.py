@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Slot:
     number: int
     kind: int
@@ -28,11 +28,6 @@ class Step(NamedTuple):
     """What to blame if it traps."""
     symbol: str = ""
     """The function that a call calls."""
-
-    @property
-    def is_needed(self) -> bool:
-        """Even if its result is not. Python's ints cannot overflow, so an unread one may."""
-        return self.result is None or self.operation.startswith(_EFFECTS)
 
 
 @dataclass(eq=False)
@@ -68,17 +63,15 @@ class Code:
         blocks = reachable(self.entry)
         for block in blocks:
             block.live = 0
-        changed = True
+        changed, after, kept = True, dict[Block, int](), dict[Block, list[Step]]()
         while changed:
             changed = False
             for block in reversed(blocks):
-                live = _live_before(block, None)
-                changed |= live != block.live
-                block.live = live
+                if (live := live_after(block)) != after.get(block):
+                    after[block], changed = live, True
+                    block.live, kept[block] = _live_before(block.steps, live)
         for block in blocks:
-            kept: list[Step] = []
-            _live_before(block, kept)
-            block.steps = kept[::-1]
+            block.steps = kept[block]
         return blocks
 
 
@@ -98,17 +91,20 @@ def live_after(block: Block) -> int:
     return live
 
 
-def _live_before(block: Block, kept: list[Step] | None) -> int:
-    """Strong liveness: a step whose result is never used does not keep its operands alive."""
-    live = live_after(block)
-    for step in reversed(block.steps):
-        if step.result is not None and live >> step.result.number & 1:
-            live ^= 1 << step.result.number
-        elif not step.is_needed:
-            continue
+def _live_before(steps: list[Step], live: int) -> tuple[int, list[Step]]:
+    """Strong liveness: a step whose result is never used is dropped, and keeps nothing alive.
+
+    Python's ints cannot overflow, so an unread one may.
+    """
+    kept = []
+    for step in reversed(steps):
+        if (result := step.result) is not None:
+            if live >> result.number & 1:
+                live ^= 1 << result.number
+            elif not step.operation.startswith(_EFFECTS):
+                continue
         for operand in step.operands:
             if type(operand) is Slot:
                 live |= 1 << operand.number
-        if kept is not None:
-            kept.append(step)
-    return live & ~1
+        kept.append(step)
+    return live & ~1, kept[::-1]

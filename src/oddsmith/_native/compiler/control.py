@@ -16,8 +16,7 @@ from oddsmith._ir.source import source_of
 from oddsmith._native.compiler.emitter import HOLE, RESULT, Emitter, Options, Path, Variables
 from oddsmith._native.compiler.packs import candidates
 from oddsmith._native.compiler.values import (
-    Cell,
-    Lost,
+    LOST,
     Static,
     Unreachable,
     Unsupported,
@@ -51,6 +50,10 @@ class Body:
         for head in sorted(self.ends, reverse=True):
             inner = [end for other, end in self.ends.items() if head < other < self.ends[head]]
             self.ends[head] = max([self.ends[head], *inner])
+        entries = Counter(each for block in function.blocks for each in block.successors)
+        self.calls = {block for block in function.blocks if block.end.op is Op.CALL}
+        self.followed = {block for block in self.calls if entries[block.successors[0]] == 1}
+        """The blocks whose calls return to a block that has no other way in."""
         every = [each for block in function.blocks for each in block.instructions]
         self.reads = Counter(register for each in every for register in each.reads)
         self.callees = {each.operands[0] for each in every if each.op is Op.CALL}
@@ -104,7 +107,7 @@ class Control(Emitter):
 
     @abstractmethod
     def execute(self, frame: Frame, instruction: ir.Instruction) -> None:
-        """Compile an instruction. One that ends its block calls `arrive` or `leave`."""
+        """Compile an instruction. A jump, a branch or a return calls `arrive` or `leave`."""
 
     def body_of(self, code: CodeType, namespace: Namespace) -> Body:
         key = code, id(namespace)
@@ -181,15 +184,23 @@ class Control(Emitter):
             place = end or place + 1
 
     def _block(self, frame: Frame, place: int, path: Path) -> None:
+        """Compile a block, and those that only its calls lead to."""
         self.block, frame.block = path.block, frame.body.function.blocks[place]
-        self.cells = {name: v for name, v in path.variables.items() if type(name) is Cell}
-        frame.registers = {name: v for name, v in path.variables.items() if type(name) is str}
+        self.cells, frame.registers = {}, {}
+        for name, value in path.variables.items():
+            (frame.registers if type(name) is str else self.cells)[name] = value
         try:
-            for instruction in frame.block.instructions:
-                frame.instruction, frame.calls = instruction, 0
-                if frame.is_users:
-                    self.line = frame.code.co_filename, instruction.line
-                self.execute(frame, instruction)
+            while True:
+                for instruction in frame.block.instructions:
+                    frame.instruction, frame.calls = instruction, 0
+                    if frame.is_users:
+                        self.line = frame.code.co_filename, instruction.line
+                    self.execute(frame, instruction)
+                if frame.block not in frame.body.followed:
+                    break
+                frame.block = frame.block.successors[0]
+            if frame.block in frame.body.calls:
+                self.arrive(frame, frame.block.successors[0])
         except Unsupported as problem:
             self.trap(str(problem))
         except Unreachable:
@@ -248,7 +259,7 @@ class Control(Emitter):
         for name, pattern in patterns.items():
             wider = pattern
             for path in paths:
-                value = path.variables.get(name, Lost())
+                value = path.variables.get(name, LOST)
                 wider = wider if value is held[name] else self.join(wider, value)
             if not same(wider, pattern):
                 widened[name], changed = wider, True

@@ -13,6 +13,7 @@ from oddsmith._native.compiler.code import CONTEXT, NO_SITE, Block, Code, Operan
 from oddsmith._native.compiler.constants import Constants, float_bits
 from oddsmith._native.compiler.packs import Origin, Packs
 from oddsmith._native.compiler.values import (
+    LOST,
     Lost,
     Static,
     Unreachable,
@@ -139,10 +140,10 @@ class Emitter(ABC):
 
     def read(self, name: str) -> Slot:
         """A field of the context."""
-        return self.emit("load_int64", CONTEXT, layout.place_of(name))
+        return self.emit("load_field", CONTEXT, layout.place_of(name))
 
     def write(self, name: str, word: Operand) -> None:
-        self.effect("store_int64", CONTEXT, layout.place_of(name), word)
+        self.effect("store_field", CONTEXT, layout.place_of(name), word)
 
     def constant(self, value: object, origin: Origin | None = None) -> Static:
         self.packs.note_use(value, origin)
@@ -211,7 +212,7 @@ class Emitter(ABC):
         symbol = COMPILED[heap.new]  # type: ignore[index]
         made = self.emit("call", form, len(words) + spare, kind=ANY, symbol=symbol)
         head = self.emit("sub", made, layout.HEAP)
-        self.effect("store_int64", head, 1, len(words))
+        self.effect("store_header", head, 1, len(words))
         for index, word in enumerate(words, layout.SEQUENCE_WORDS):
             self.effect("store_int64", head, index, word)
         return made
@@ -236,7 +237,7 @@ class Emitter(ABC):
         try:
             kinds = {self._stored_kind(a), self._stored_kind(b)}
         except Unsupported:
-            return Lost()
+            return LOST
         if len(kinds) == 1 and self.class_of(a) is self.class_of(b):
             return self.word_of(kinds.pop(), HOLE, self.class_of(a))
         if POINTER in kinds:

@@ -24,6 +24,9 @@ _SIGNS_DIFFER = (
     "{r}z = icmp ne i64 {r}m, 0\n{r}c = and i1 {r}n, {r}z\n"
 )
 
+_ITEM, _FIELD, _HEADER = (f", !tbaa !{number}" for number in (2, 3, 4))
+"""LLVM is told that arrays' items, records' fields and values' headers never overlap."""
+
 UNARY_MATH = ("sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tan", "acos", "asin", "atan")
 _ROUNDINGS = ("floor", "ceil", "rint", "fabs")
 _BINARY_MATH = ("pow", "fmod", "atan2")
@@ -41,12 +44,14 @@ TEMPLATES = {
     "fptosi": _FLOAT + "{r}i = fptosi double {r}a to i64\n{r} = freeze i64 {r}i",
     # Volatile, so that LLVM makes neither a call nor vectors of a short loop.
     "load_once": _POINTER
-    + "{r}p = getelementptr i64, ptr {r}q, i64 {1}\n{r} = load volatile i64, ptr {r}p, align 1",
+    + "{r}p = getelementptr i64, ptr {r}q, i64 {1}\n{r} = load volatile i64, ptr {r}p, align 1"
+    + _ITEM,
     "load_float64": _POINTER
     + "{r}p = getelementptr double, ptr {r}q, i64 {1}\n{r}f = load double, ptr {r}p"
+    + _ITEM
     + _BITS,
     "store_float64": _POINTER + "{r}p = getelementptr double, ptr {r}q, i64 {1}\n"
-    "{r}f = bitcast i64 {2} to double\nstore double {r}f, ptr {r}p",
+    "{r}f = bitcast i64 {2} to double\nstore double {r}f, ptr {r}p" + _ITEM,
     "prefetch": _POINTER + "call void @llvm.prefetch.p0(ptr {r}q, i32 0, i32 3, i32 1)",
     "memmove": _POINTER + "{r}s = inttoptr i64 {1} to ptr\n"
     "call void @llvm.memmove.p0.p0.i64(ptr {r}q, ptr {r}s, i64 {2}, i1 0)",
@@ -116,20 +121,30 @@ for _name in (*UNARY_MATH, *_ROUNDINGS):
 for _name in _BINARY_MATH:
     _call = f"{{r}}f = call double @{_name}(double {{r}}a, double {{r}}b) nobuiltin"
     TEMPLATES[_name] = _FLOATS + _call + _BITS
-for _bits in (8, 16, 32, 64):
+for _name, _bits, _region in (
+    *((f"int{bits}", bits, _ITEM) for bits in (8, 16, 32, 64)),
+    *(("field", 64, _FIELD), ("header", 64, _HEADER), ("word", 64, "")),
+):
     _at = _POINTER + f"{{r}}p = getelementptr i{_bits}, ptr {{r}}q, i64 {{1}}\n"
-    _grow, _cut = ("sext", "trunc") if _bits < 64 else ("bitcast", "bitcast")
-    TEMPLATES[f"load_int{_bits}"] = (
-        _at + f"{{r}}v = load i{_bits}, ptr {{r}}p, align 1\n{{r}} = {_grow} i{_bits} {{r}}v to i64"
-    )
-    TEMPLATES[f"store_int{_bits}"] = (
-        _at + f"{{r}}v = {_cut} i64 {{2}} to i{_bits}\nstore i{_bits} {{r}}v, ptr {{r}}p, align 1"
-    )
+    _end = f"ptr {{r}}p, align 1{_region}"
+    if _bits == 64:
+        TEMPLATES[f"load_{_name}"] = f"{_at}{{r}} = load i64, {_end}"
+        TEMPLATES[f"store_{_name}"] = f"{_at}store i64 {{2}}, {_end}"
+    else:
+        _int = f"i{_bits}"
+        TEMPLATES[f"load_{_name}"] = (
+            f"{_at}{{r}}v = load {_int}, {_end}\n{{r}} = sext {_int} {{r}}v to i64"
+        )
+        TEMPLATES[f"store_{_name}"] = (
+            f"{_at}{{r}}v = trunc i64 {{2}} to {_int}\nstore {_int} {{r}}v, {_end}"
+        )
 _CALL = f"{{r}}p = call {_PAIR} @{{symbol}}({{arguments}})" + _UNPAIRED + _CHECK
 TEMPLATES["call"] = TEMPLATES["pure call"] = _CALL
 
 _DECLARATIONS = [
     '!0 = !{!"branch_weights", i32 1, i32 100000}',
+    '!1 = !{!"memory"}',
+    *(f'!{n} = !{{!1{n}, !1{n}, i64 0}}\n!1{n} = !{{!"region {n}", !1, i64 0}}' for n in (2, 3, 4)),
     "declare ptr @realloc(ptr, i64)",
     "declare void @free(ptr)",
     "declare i32 @madvise(ptr, i64, i32)",
@@ -191,7 +206,7 @@ class _Writer:
             self._lines.append(f"t{site}:")
             if site != NO_SITE:
                 place = _CONTEXT, place_of("trap"), site
-                self._lines.append(TEMPLATES["store_int64"].format(*place, r=f"%t{site}"))
+                self._lines.append(TEMPLATES["store_field"].format(*place, r=f"%t{site}"))
             self._lines.append("ret {i64, i1} {i64 0, i1 1}")
 
     def _block(self, block: Block) -> None:

@@ -60,7 +60,7 @@ class Objects(Operators):
             after, instance = known(owner.parts[0]), owner.parts[1]
             assert cls and isinstance(after, type)
             return self._bound(member(cls, name, after), instance, cls, name)
-        if kind == POINTER and cls:
+        if kind == POINTER and cls and issubclass(cls, Struct):
             return self._record_field(owner, cls, name)
         if cls:
             return self.instance_attribute(owner, cls, name)
@@ -187,20 +187,22 @@ class Objects(Operators):
             return self.constant(found)
         return self._bound(found, None, cls, name)
 
-    def _record_field(self, owner: Static, cls: type, name: str) -> Static:
+    def _record_field(self, owner: Static, cls: type[Struct], name: str) -> Static:
         annotation, offset = cls.__annotations__[name], getattr(cls, name).offset
         if isinstance(annotation, type) and issubclass(annotation, ctypes.Structure):
             return Word(POINTER, self.emit("add", self.raw(owner), offset), annotation)
         return self.declared(
             annotation,
-            lambda kind: self.emit("load_int64", self.raw(owner), offset // 8, kind=kind),
+            lambda kind: self.emit(f"load_{cls.region}", self.raw(owner), offset // 8, kind=kind),
         )
 
     def set_attribute(self, owner: Static, name: str, value: Static) -> None:
         kind, cls = self.kind_of(owner), self.class_of(owner)
-        if kind == POINTER and cls:
+        if kind == POINTER and cls and issubclass(cls, Struct):
             word = self.as_declared(cls.__annotations__[name], value)
-            return self.effect("store_int64", self.raw(owner), getattr(cls, name).offset // 8, word)
+            return self.effect(
+                f"store_{cls.region}", self.raw(owner), getattr(cls, name).offset // 8, word
+            )
         if isinstance(owner, Const):
             raise Unsupported("an object that outlives a play, which it changes")
         found = member(cls, name) if cls else MISSING

@@ -5,10 +5,11 @@ begins by reading those of `context.frame` back.
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from oddsmith._host.user_code import UserCode
-from oddsmith._ir.instructions import NONE, Const, Instruction, Loop, Op, Operand
+from oddsmith._ir.instructions import NONE, Const, Instruction, Loop, Op
 from oddsmith._native import layout
 from oddsmith._native.compiler.code import Block, Code, Slot, reachable
 from oddsmith._native.compiler.control import Frame
@@ -35,6 +36,8 @@ class Stop:
     role: int
     where: int
     line: Line | None
+    cursors: tuple[tuple[Slot, Slot], ...] = ()
+    """The sequence and the place of each iterator."""
 
 
 class Rules(Specialiser):
@@ -44,6 +47,8 @@ class Rules(Specialiser):
         super().__init__(user_code, options)
         self.intrinsics |= {
             intrinsics.stop: lambda: self._stop(PLAIN),
+            intrinsics.own_slot: self._own_slot,
+            intrinsics.cursor: self._cursor,
             intrinsics.note: self._note,
             intrinsics.strategy: self._strategy,
             intrinsics.solving: lambda: Const(options.solving),
@@ -59,6 +64,8 @@ class Rules(Specialiser):
         self.draws_after_reading = False
         self._clock: Loop | None = None
         self._pending: dict[Block, Stop] = {}
+        self._cursors: dict[tuple[object, ...], None] = {}
+        """Pairs of cells."""
         self._top: Frame | None = None
         self._best_move = lambda *position: options.strategy(*position)  # type: ignore[operator]
 
@@ -114,13 +121,28 @@ class Rules(Specialiser):
 
     # Stops
 
+    def _own_slot(self, value: Static) -> Static:
+        if isinstance(value, Word) and isinstance(value.operand, Slot):
+            return replace(value, operand=self.emit("copy", value.operand, kind=ANY))
+        return value
+
+    def _cursor(self, closure: Virtual) -> Static:
+        self._cursors[tuple(map(known, closure.parts[3:]))] = None
+        return NONE
+
+    def _open_cursors(self) -> Iterator[tuple[Slot, Slot]]:
+        for cells in self._cursors:
+            items, place = (getattr(self.cells.get(cell), "operand", None) for cell in cells)
+            if isinstance(items, Slot) and isinstance(place, Slot):
+                yield items, place
+
     def _stop(self, role: int) -> Static:
         if self.code.symbol != SYMBOL:  # A real call has no state that could be saved.
             return NONE
         where, top = BEFORE, self._top
         if top and self._clock and top.block.number >= self._clock.number:
             where = INSIDE if self._clock in top.block.loops else AFTER
-        self._pending[self.block] = Stop(role, where, self.line)
+        self._pending[self.block] = Stop(role, where, self.line, tuple(self._open_cursors()))
         after = self.code.new_block()
         self.end("stop", to=(after,))
         self.block = after
@@ -136,12 +158,15 @@ class Rules(Specialiser):
         for block in stopping:
             stop, (after,) = self._pending[block], block.successors
             slots = [slot for slot in code.slots if after.live >> slot.number & 1]
+            last = [slot for pair in stop.cursors if set(slots) >= set(pair) for slot in pair]
+            slots = [slot for slot in slots if slot not in last] + last
             if len(slots) >= layout.MOST_SLOTS:
                 raise Declined("it has too many variables")
             self.block, self.line = block, stop.line
             del block.steps[-1]
             words = [self.box(Word(_saved_kind(slot), slot)) for slot in slots]
             self._save([len(self.stops) << 3, *words])
+            self.write("cursors", len(last) // 2)
             self.end("return", 0)
             self.stops.append(stop)
             entries.append(self._resume(slots, after))
@@ -181,14 +206,16 @@ class Rules(Specialiser):
             frame.registers[instruction.target] = self._read(form)
         return None
 
-    def operand(self, frame: Frame, operand: Operand) -> Static:
-        if frame is self._top and operand in self.counters.names:
-            return self._read(self.counters.unit(str(operand)))
-        return super().operand(frame, operand)
+    def operands(self, frame: Frame, instruction: Instruction) -> list[Static]:
+        found = Specialiser.operands(self, frame, instruction)
+        for place, operand in enumerate(instruction.operands if frame is self._top else ()):
+            if operand in self.counters.names:
+                found[place] = self._read(self.counters.unit(str(operand)))
+        return found
 
     def _count(self, frame: Frame, instruction: Instruction, counter: int, sign: int) -> None:
         self.line = frame.code.co_filename, instruction.line
-        amount = self.operand(frame, instruction.operands[-1])
+        amount = self.operands(frame, replace(instruction, operands=instruction.operands[-1:]))[0]
         starts = Const(instruction.op is Op.MOVE)
         self.use(folds.count, Const(counter), Const(sign), amount, starts)
 

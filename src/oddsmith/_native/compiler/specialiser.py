@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from oddsmith._host.user_code import UserCode
-from oddsmith._ir.instructions import NONE, UNBOUND, Const, Instruction, Loop, Op, Operand
+from oddsmith._ir.instructions import NONE, UNBOUND, Const, Instruction, Loop, Op
 from oddsmith._native import layout
 from oddsmith._native.compiler.calls import Calls
 from oddsmith._native.compiler.code import CONTEXT
@@ -15,15 +15,16 @@ from oddsmith._native.compiler.control import Frame
 from oddsmith._native.compiler.emitter import Options
 from oddsmith._native.compiler.operators import COMPARISONS
 from oddsmith._native.compiler.values import (
+    LOST,
     UNKNOWN,
     Cell,
-    Lost,
     Static,
     Unreachable,
     Unsupported,
     Virtual,
     Word,
     is_immutable,
+    is_plain,
     known,
 )
 from oddsmith._native.layout import CONSTANT_LIST, FLOAT, INT, ITERATOR, LIST, POINTER, TUPLE
@@ -31,6 +32,8 @@ from oddsmith._native.library import folds, items, iteration, registry
 from oddsmith._native.runtime import heap, intrinsics, tables
 
 _ONLY_READ = (Op.ITEM, Op.ENTER, Op.TRAVERSE)
+_CHANGING = (Op.SET_ITEM, Op.SET_ATTRIBUTE, Op.SET_CELL)
+_PLAIN = (int, types.FunctionType)
 _MORE, _ITEM, _CLOSE, _UNORDERED, _EFFECTS, _LOST = range(6)
 """The parts of an iterator. Only a traversal has the last two: the count of effects at its start,
 and what the rounding in its sum has lost."""
@@ -50,23 +53,23 @@ class Specialiser(Calls):
         op, target = instruction.op, instruction.target
         if (handler := self._handlers.get(op._name_)) is None:
             raise Unsupported({Op.RAISE: "an exception"}.get(op, "a statement that needs Python"))
-        operands = [self.operand(frame, each) for each in instruction.operands]
-        if Virtual in map(type, operands):
-            operands = self._with_lists(instruction, operands)
-        self.effects += frame.is_users and op in (Op.SET_ITEM, Op.SET_ATTRIBUTE, Op.SET_CELL)
+        operands = self.operands(frame, instruction)
+        for each in operands:
+            if type(each) is Virtual and each.kind == CONSTANT_LIST:
+                operands = self._with_lists(instruction, operands)
+                break
+        if frame.is_users and op in _CHANGING:
+            self.effects += 1
         result = handler(frame, *operands)
         if target is not None and result is not None:
             frame.registers[target] = result
-        if op is Op.CALL:
-            self.arrive(frame, frame.block.successors[0])
 
-    def operand(self, frame: Frame, operand: Operand) -> Static:
-        return operand if isinstance(operand, Const) else frame.registers.get(operand, Lost())
+    def operands(self, frame: Frame, instruction: Instruction) -> list[Static]:
+        held = frame.registers
+        return [held.get(x, LOST) if isinstance(x, str) else x for x in instruction.operands]
 
     def _with_lists(self, instruction: Instruction, operands: list[Static]) -> list[Static]:
         """Build any lists of constants, unless the instruction only reads them."""
-        if not any(type(each) is Virtual and each.kind == CONSTANT_LIST for each in operands):
-            return operands
         op, callee = instruction.op, known(operands[0])
         reads = op is Op.CALL and (registry.stand_in_for(callee) or callee) in registry.READING
         if op is Op.BINARY:
@@ -98,11 +101,13 @@ class Specialiser(Calls):
         self._require(self.negation(unbound))
 
     def _global_(self, frame: Frame, name: Const) -> Static:
-        value = frame.namespace.get(str(name.value), vars(builtins).get(str(name.value), UNKNOWN))
-        if value is UNKNOWN:
+        value = frame.namespace.get(str(name.value), UNKNOWN)
+        if value is UNKNOWN and (value := vars(builtins).get(str(name.value), value)) is UNKNOWN:
             raise Unsupported(f"the undefined name {name.value}")
         if value is intrinsics.context:
             return Word(POINTER, CONTEXT, layout.Context)
+        if type(value) in _PLAIN:
+            return Const(value)
         return self.constant(value, (frame.code, str(name.value)))
 
     def _new_cell_(self, frame: Frame, contents: Static) -> Static:
@@ -118,7 +123,7 @@ class Specialiser(Calls):
                 return self.constant(held.cell_contents)
             except ValueError:
                 raise Unsupported("a variable that has no value") from None
-        value = self.cells.get(held, Lost())
+        value = self.cells.get(held, LOST)
         if frame.is_users:
             self._check_(frame, value, name)
         return value
@@ -356,9 +361,11 @@ class Specialiser(Calls):
             intrinsics.sure_kind: lambda value: Const(self.kind_of(value)),
             intrinsics.typed: self._typed,
             intrinsics.is_constant: lambda value: Const(known(value) is not UNKNOWN),
+            intrinsics.is_plain: lambda value: Const(is_plain(known(value))),
             intrinsics.bits: self._bits,
             intrinsics.value_of: partial(self._cast, layout.ANY),
             intrinsics.header: self._header,
+            intrinsics.record_at: lambda cls, address: Word(POINTER, self.raw(address), cls.value),
             intrinsics.virtual: lambda kind, *parts: Virtual(kind.value, parts),
             intrinsics.part: lambda whole, place: whole.parts[place.value],
             intrinsics.require: self._require,
@@ -383,7 +390,7 @@ class Specialiser(Calls):
         on_heap = self.emit("eq", tag, layout.HEAP)
         # Any other value reads the context instead, which spares a branch.
         address = self.emit("select", on_heap, self.emit("sub", word, layout.HEAP), CONTEXT)
-        form = self.emit("and", self.emit("load_int64", address, 0), layout.KIND)
+        form = self.emit("and", self.emit("load_header", address, 0), layout.KIND)
         return Word(INT, self.emit("select", on_heap, form, tag))
 
     def _typed(self, value: Static, kind: Const) -> Static:

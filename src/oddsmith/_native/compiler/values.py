@@ -22,7 +22,7 @@ class Unreachable(Exception):
     """Every path through what was being compiled has trapped."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Word:
     """A value at run time: raw if its kind is INT, BOOL, FLOAT or POINTER, and otherwise tagged."""
 
@@ -32,7 +32,7 @@ class Word:
     """The class of an instance or a named tuple, or what a POINTER points to."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Virtual:
     """A value that has not been built, and may never be."""
 
@@ -55,6 +55,7 @@ class Cell(NamedTuple):
 
 Static = Const | Word | Virtual | Lost
 
+LOST = Lost()
 UNKNOWN = object()
 _WIDEST_TUPLE = 12
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from oddsmith._native.layout import (
     BOOL,
+    DICT,
     FLOAT,
     FOREIGN,
     GENERATOR,
@@ -39,6 +40,7 @@ from oddsmith._native.runtime.intrinsics import (
     exploring,
     header,
     is_constant,
+    is_plain,
     kind,
     part,
     python,
@@ -188,6 +190,21 @@ def _slice_of(container: Value, key: Value) -> Value:
 def _sliced(atom: Value, ends: tuple[int, int, int]) -> object:
     """For Python to run."""
     return atom[slice(*ends)]
+
+
+def _row(table: dict[object, object]) -> tuple[object, ...] | None:
+    """For Python to run."""
+    keys = [key for key in table if type(key) is int and 0 <= key < _LONGEST_CONSTANT]
+    if not keys or len(keys) < len(table) or any(type(each) is not int for each in table.values()):
+        return None
+    return tuple(map(table.get, range(max(keys) + 1)))
+
+
+def row_of(table: Value, key: Value) -> Value:
+    """A constant dict from small ints to ints, as a tuple with None for each gap. Or else None."""
+    if sure_kind(table) == DICT and sure_kind(key) == INT and is_plain(table):
+        return python(_row, table)
+    return None
 
 
 def get_item(container: Value, key: Value) -> Value:

@@ -26,9 +26,12 @@ from oddsmith._native.library.registry import changing, replaces
 from oddsmith._native.runtime.heap import copied, length, load, push_all, put, take
 from oddsmith._native.runtime.intrinsics import (
     as_index,
+    cursor,
     drain,
+    exploring,
     header,
     kind,
+    own_slot,
     part,
     require,
     sure_kind,
@@ -56,8 +59,10 @@ def _over(items: Value, view: int, unordered: bool) -> Value:
     """Only a list may change size during a loop."""
     place, count = 0, 0
     if sure_kind(items) not in (LIST, TUPLE):
-        watch(items)
-        count = length(items)
+        count = watch(items)
+    if exploring():
+        items = own_slot(items)
+        cursor(lambda: (items, place))
 
     def more() -> bool:
         if sure_kind(items) not in (LIST, TUPLE):

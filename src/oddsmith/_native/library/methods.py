@@ -11,6 +11,7 @@ from oddsmith._native.layout import (
     ITEMS,
     KEYS,
     LIST,
+    NONE,
     ORDERED,
     RANGE,
     SET,
@@ -22,20 +23,24 @@ from oddsmith._native.layout import (
 )
 from oddsmith._native.library import builtins, draws
 from oddsmith._native.library.builtins import ABSENT
-from oddsmith._native.library.items import extend, listed, members, sequence
+from oddsmith._native.library.items import extend, listed, members, row_of, sequence
 from oddsmith._native.library.registry import changing, method
 from oddsmith._native.runtime import ordering, sequences, tables
 from oddsmith._native.runtime.equality import find, is_mapping, is_set, locate, occurrences
 from oddsmith._native.runtime.heap import length, load, push, push_all
 from oddsmith._native.runtime.intrinsics import (
     as_index,
+    bits,
+    exploring,
     header,
     hopeful,
     kind,
+    machine,
     python,
     require,
     sure_kind,
     typed,
+    value_of,
     virtual,
 )
 
@@ -208,7 +213,8 @@ def add(owner: Value, item: Value, /) -> None:
         draws.add_card(owner, item)
     else:
         require(kind(owner) == SET)
-        tables.include(owner, item)
+        if exploring() or not tables.is_known_member(owner, item):
+            tables.include(owner, item)
 
 
 @method
@@ -293,6 +299,10 @@ def items(table: Value, /) -> Value:
 @method
 def get(table: Value, key: Value, default: Value = None, /) -> Value:
     require(is_mapping(kind(table)))
+    if (row := row_of(table, key)) is not None:
+        inside = machine("ule", key, length(row) - 1)
+        found = bits(load(row, machine("select", inside, key, 0)))
+        return value_of(machine("select", inside & (found != NONE), found, bits(default)))
     place = locate(table, key)
     return tables.value_at(table, place) if place >= 0 else default
 

@@ -10,15 +10,17 @@ from oddsmith._native.layout import (
     LIST,
     MOST_DRAWS,
     MOST_SYMBOLS,
+    OFFER,
     ONE_COIN,
+    POSITION,
     RIPE,
     SHUFFLED,
+    SIGHT,
     SYMBOL,
     TUPLE,
     UNORDERED,
     Value,
     Values,
-    Words,
 )
 from oddsmith._native.runtime.equality import find, hash_of, identical, real
 from oddsmith._native.runtime.heap import (
@@ -47,16 +49,7 @@ from oddsmith._native.runtime.intrinsics import (
     require,
     value_of,
 )
-from oddsmith._native.runtime.keys import (
-    EQUAL,
-    PLAIN,
-    encode,
-    enter,
-    key_of,
-    numbered,
-    same_key,
-    scratch,
-)
+from oddsmith._native.runtime.keys import EQUAL, PLAIN, encode, numbered, post, scratch
 
 SMALL = 2**20
 """As in the simulator, whose every draw takes the same numbers from the stream as these do."""
@@ -164,7 +157,7 @@ def branch(count: int) -> int:
     """The option, below `count`, that the script gives this draw. A new draw takes the first."""
     drawn = context.drawn
     require(count > 0 and drawn < MOST_DRAWS and not context.reading)
-    require(not drawn or context.position < 0)  # A decision's edges have no chances.
+    require(not (drawn and context.deciding))  # A decision's edges have no chances.
     if drawn == context.scripted:
         context.choices[drawn], context.widths[drawn] = 0, count
         context.scripted += 1
@@ -311,13 +304,14 @@ def branch_option(options: Value, sees: Value, player: int) -> int:
     require(not context.drawn and 0 <= player <= 1)
     if not context.scripted:
         row = scratch(player, sees, options)
-        offer = numbered(context.offers, Values(row + 16), 1, PLAIN)
-        known = context.positions.count
-        context.position = numbered(context.positions, row, 2, EQUAL)
-        if context.position == known:
-            context.positions.payload[known] = offer
-            _keep_sight(row)
-        require(context.positions.payload[context.position] == offer)
+        encode(Values(row + 16), 1, PLAIN)
+        post(OFFER, 0)
+        encode(row, 2, EQUAL)
+        post(POSITION, 0)
+        if context.blurred:
+            encode(row, 2, PLAIN)
+            post(SIGHT, 0)
+        context.deciding = 1
     taken, context.ripe = branch(length(options)), RIPE
     return taken
 
@@ -326,13 +320,3 @@ def branch_option(options: Value, sees: Value, player: int) -> int:
 def find_position(player_and_sees: Value) -> None:
     """Set `context.position`. One that the search never met gets a number beyond the others."""
     context.position = numbered(context.positions, header(player_and_sees).items, 2, EQUAL)
-
-
-def _keep_sight(row: Values) -> None:
-    """Keep `sees` as it was given, where that differs from its key, as True does from 1."""
-    encode(row, 2, PLAIN)
-    position = key_of(context.positions, context.position)
-    if not same_key(Words(context.key), position):
-        context.sights.used = max(context.sights.used, 1)
-        number = enter(context.sights, Words(context.key))
-        context.sights.payload[number] = context.position

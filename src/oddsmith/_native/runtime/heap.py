@@ -189,7 +189,9 @@ def put(items: Value, place: int, item: Value) -> None:
 
 def grown(block: int, size: int) -> int:
     """A block outside the arena, or 0 for a new one, with room for `size` bytes."""
-    return block if block and size <= Words(block)[-1] else resized(block, size + (size >> 2) + 64)
+    if block and size <= Words(block)[-1]:
+        return block
+    return resized(block, size + max(size >> 2, min(size, 2**22)) + 64)
 
 
 @seldom

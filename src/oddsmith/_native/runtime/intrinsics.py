@@ -4,9 +4,10 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import NoReturn, TypeVar, cast
 
-from oddsmith._native.layout import Context, Header, Value
+from oddsmith._native.layout import Context, Header, Struct, Value
 
 Function = TypeVar("Function", bound=Callable[..., object])
+Record = TypeVar("Record", bound=Struct)
 
 COMPILED: dict[FunctionType, str] = {}
 """The functions that are compiled once and then called, by their symbols. Others are inlined."""
@@ -52,6 +53,11 @@ def is_constant(value: Value) -> bool:
     raise NotImplementedError
 
 
+def is_plain(value: Value) -> bool:
+    """Whether it is a constant that `python` can be given while compiling."""
+    raise NotImplementedError
+
+
 def bits(value: Value) -> int:
     """A value's tagged word. Neither this nor an address may be held across a draw."""
     raise NotImplementedError
@@ -62,6 +68,10 @@ def value_of(word: int) -> Value:
 
 
 def header(value: Value) -> Header:
+    raise NotImplementedError
+
+
+def record_at(cls: type[Record], address: int) -> Record:
     raise NotImplementedError
 
 
@@ -119,6 +129,16 @@ def hopeful() -> bool:
 
 def stop() -> None:
     """Save the state and end the run. A later one resumes here."""
+    raise NotImplementedError
+
+
+def own_slot(value: Value) -> Value:
+    """The same value, in a slot that is live only while this copy of it is."""
+    raise NotImplementedError
+
+
+def cursor(variables: Callable[[], tuple[Value, int]]) -> None:
+    """Name a sequence's own slot and a place in it, before which it is never read again."""
     raise NotImplementedError
 
 

@@ -14,9 +14,13 @@ from oddsmith._native.layout import (
     FOREIGN,
     FROZENSET,
     HEAP,
+    INT,
     KIND,
+    LABEL,
     LIST,
     MARK,
+    MARKER,
+    MESSAGE_BYTES,
     MOST_ALIASES,
     SET,
     STATIC,
@@ -24,6 +28,7 @@ from oddsmith._native.layout import (
     TUPLE,
     UNORDERED,
     Int16s,
+    Message,
     Table,
     Value,
     Values,
@@ -51,7 +56,9 @@ from oddsmith._native.runtime.intrinsics import (
     fail,
     float_of,
     header,
+    kind,
     machine,
+    record_at,
     require,
     seldom,
     value_of,
@@ -62,6 +69,8 @@ STATE, PLAIN, EQUAL = range(3)
 """What a key keeps: all that a play could tell; a value without identities; only what == sees."""
 WORD, REAL, ALIAS, MEDIUM = (FLOAT + 8 * code for code in range(4))
 """A word follows in four units; a float's bits do; an alias does in two; a word does in two."""
+_AS_THEY_ARE = 1 << INT | 1 << LABEL | 1 << MARKER | 1 << BOOL
+"""The tags of the words that stand for themselves."""
 _LONG = 10
 _OFFSET_BITS = 36
 _OFFSET = 2**_OFFSET_BITS - 1
@@ -114,32 +123,33 @@ def _widened(source: Int16s, items: Words, count: int) -> bool:
 
 @compiled
 def _write_all(out: int, items: Values, count: int, mode: int, depth: int) -> int:
-    if out + 10 * count + 32 > context.key + 2 * context.key_units:
+    if out + 10 * count + 32 > context.key_end:
         fail(ARENA_FULL)
     spend(count >> 2)
     if count >= _LONG and _narrowed(Int16s(out), items, count):
         return out + 2 * count
+    kept, seen = ~BOOL if mode == EQUAL else -1, 0
     for i in range(count):
         word = bits(items[i])
-        if not word & 6:
-            out = _write_plain(out, word)
+        if _AS_THEY_ARE >> (word & 7) & 1:
+            out, seen = _write_plain(out, word & kept), seen | word
         elif word & 7 == SYMBOL:
             require(mode == STATE)
             out = _write(out, _renamed(word))
-        elif word & 7 < BOOL or (word & 7 < FLOAT and mode != EQUAL):
+        elif word & 7 == FOREIGN:
+            require(mode != EQUAL)
             out = _write_plain(out, word)
         else:
             out = _write_other(out, items[i], mode, depth)
-            if out + 10 * (count - i) + 32 > context.key + 2 * context.key_units:
+            if out + 10 * (count - i) + 32 > context.key_end:
                 fail(ARENA_FULL)
+    context.blurred |= seen & BOOL
     return out
 
 
 @seldom
 def _write_other(out: int, value: Value, mode: int, depth: int) -> int:
-    require(tag(value) != FOREIGN)
-    if tag(value) == BOOL:
-        return _write(out, bits(value) - BOOL)
+    context.blurred |= tag(value) == FLOAT or detail(value) != 0
     if tag(value) == FLOAT:
         number = real(value)
         whole = machine("fptosi", number)
@@ -182,16 +192,41 @@ def _write_container(out: int, value: Value, form: int, mode: int, depth: int) -
     return out
 
 
+def _is_private(items: Value) -> bool:
+    form = header(items).form
+    return form & KIND == TUPLE or (form & KIND == LIST and not form & STATIC and not form >> MARK)
+
+
+def _write_cursors(out: int, pairs: Values) -> int:
+    """A sequence that only iterators can reach is written without the items that they passed."""
+    for i in range(0, 2 * context.cursors, 2):
+        items = pairs[i]
+        if _is_private(items):
+            passed, rest = min(bits(pairs[i + 1]) >> 3, length(items)), new(kind(items), 0)
+            header(rest).items = Values(header(items).items + 8 * passed)
+            header(rest).length = length(items) - passed
+            pairs[i + 1] = None
+            out = _write_all(out, scratch(rest, 0, None), 2, STATE, 0)
+        else:
+            out = _write_all(out, Values(pairs + 8 * i), 2, STATE, 0)
+    for i in range(0, 2 * context.cursors, 2):
+        require(pairs[i + 1] is not None or _is_private(pairs[i]))  # A later one may have held it.
+    return out
+
+
 @compiled
 def encode(items: Values, count: int, mode: int) -> int:
     """Write a key at `context.key`, and return its size in words, the first of which holds that.
 
     A STATE marks the values that it reaches, so they must not be used again.
     """
-    context.alias_count = context.renamed = 0
+    context.alias_count = context.renamed = context.blurred = 0
     for symbol in range(context.named if mode == STATE else 0):
         context.renaming[symbol] = 0
-    end = _write_all(_write(context.key + 8, count), items, count, mode, 0)
+    first = count - 2 * context.cursors if mode == STATE else count
+    end = _write_all(_write(context.key + 8, count), items, first, mode, 0)
+    if first < count:
+        end = _write_cursors(end, Values(items + 8 * first))
     Words(end)[0] = 0
     words = (end - context.key + 7) >> 3
     Words(context.key)[0] = words
@@ -279,11 +314,21 @@ def size_of(key: Words) -> int:
 
 def digest(key: Words) -> int:
     """Two words at a time, as wyhash takes them. The first word, its size, may be left over."""
-    total = 0
+    total, salt = 0, 0x2545F4914F6CDD1D
     for i in range(size_of(key) - 1, 0, -2):
-        other = key[i - 1] if i > 1 else 0
-        total = machine("fold_product", total ^ key[i] ^ 0x2545F4914F6CDD1D, other ^ GOLDEN)
+        other, salt = machine("select", i > 1, key[i - 1], 0) ^ GOLDEN, salt + GOLDEN
+        total += machine("fold_product", machine("load_once", key, i) ^ salt, other)
     return machine("lshr", total * GOLDEN, 1)
+
+
+def post(role: int, more: int) -> int:
+    """Make a message of the key that was just written and `more` words, and give its address."""
+    key = Words(context.key)
+    message = record_at(Message, key - MESSAGE_BYTES)
+    message.size = MESSAGE_BYTES + 8 * (key[0] + more)
+    message.role, message.hashed = role, digest(key)
+    context.key = Int16s(key + message.size)
+    return key - MESSAGE_BYTES
 
 
 def same_key(a: Words, b: Words) -> bool:

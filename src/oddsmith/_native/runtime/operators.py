@@ -213,10 +213,13 @@ def sequence_of(value: Value) -> Value:
 
 
 @compiled
-def watch(items: Value) -> None:
-    """Start a loop over a container that must not change meanwhile."""
-    if kind(items) not in (LIST, TUPLE, FROZENSET) and not header(items).form & STATIC:
+def watch(items: Value) -> int:
+    """Start a loop over a container, and give the length that it must keep, or else 0."""
+    if kind(items) in (LIST, TUPLE, FROZENSET):
+        return 0
+    if not header(items).form & STATIC:
         header(items).form |= WATCHED
+    return length(items)
 
 
 @compiled

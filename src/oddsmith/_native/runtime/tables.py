@@ -57,6 +57,12 @@ def _add_new(table: Value, key: Value) -> None:
     index_last(table)
 
 
+def _add_pair(table: Value, key: Value, value: Value) -> None:
+    changing(table)
+    push(header(table).values, value)
+    _add_new(table, key)
+
+
 def _is_small(item: Value) -> bool:
     return not bits(item) & ~(8 * 64 * _BITMAP_WORDS - 8)
 
@@ -75,6 +81,14 @@ def _map(members: Value) -> None:
             head.bitmap = Words(-1)
             return
         _flip(members, load(members, i))
+
+
+def is_known_member(members: Value, item: Value) -> bool:
+    """What a set's bitmap shows at a glance, if it has one."""
+    bitmap = header(members).bitmap
+    if _is_small(item) & (bitmap > 0):
+        return bitmap[bits(item) >> 9] >> (bits(item) >> 3 & 63) & 1 != 0
+    return False
 
 
 def mapped(members: Value, item: Value) -> int:
@@ -187,9 +201,7 @@ def assign(table: Value, key: Value, value: Value) -> None:
     if place >= 0:
         store(header(table).values, place, value)
     else:
-        changing(table)
-        push(header(table).values, value)
-        _add_new(table, key)
+        _add_pair(table, key, value)
 
 
 @compiled
@@ -228,9 +240,12 @@ def copy_of_mapping(table: Value) -> Value:
 @compiled
 def count_all(counter: Value, items: Value) -> None:
     for i in range(length(items)):
-        before = bits(look_up(counter, load(items, i)))
-        require(before & 7 == INT)
-        assign(counter, load(items, i), (before >> 3) + 1)
+        require(not header(counter).form & STATIC)
+        if (place := locate(counter, load(items, i))) < 0:
+            _add_pair(counter, load(items, i), 1)
+        else:
+            require((before := bits(value_at(counter, place))) & 7 == INT)
+            store(header(counter).values, place, (before >> 3) + 1)
 
 
 @compiled

@@ -10,6 +10,8 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
+
 from oddsmith._errors import GameError, LimitError
 from oddsmith._limits import Limits, Progress, silent
 from oddsmith._model.model import Describe, Model
@@ -67,9 +69,10 @@ def best_play(
 
 def _play(game: Game, budget: Budget, exact: bool) -> Play:
     players = game.decisions.player
-    if (last := max(players, default=0)) >= max(game.payees, 2):
+    if (last := int(np.max(players, initial=0))) >= max(game.payees, 2):
+        where = game.position(int(np.argmax(players)))
         raise GameError(
-            f"The player at {game.position(players.index(last))} has no payoff. With more than two "
+            f"The player at {where} has no payoff. With more than two "
             f"players, return a tuple with a payoff for each, from player 0 to player {last}."
         )
     if game.payees > 1 and not _opposed(game):
