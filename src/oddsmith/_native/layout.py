@@ -115,15 +115,24 @@ class Struct(ctypes.Structure):
 Fields = TypeVar("Fields", bound=type[Struct])
 
 
-def struct(cls: Fields) -> Fields:
-    """Lay a record out from its annotations."""
-
+def _fields(cls: type) -> list[tuple[str, type]]:
     def c_type(kind: object) -> type:
         if isinstance(kind, type) and issubclass(kind, Struct):
             return kind
         return ctypes.c_double if kind is float else ctypes.c_int64
 
-    cls._fields_ = [(name, c_type(kind)) for name, kind in cls.__annotations__.items()]
+    return [(name, c_type(kind)) for name, kind in cls.__annotations__.items()]
+
+
+def struct(cls: Fields) -> Fields:
+    """Lay a record out from its annotations."""
+    cls._fields_ = _fields(cls)
+    return cls
+
+
+def apart(cls: Fields) -> Fields:
+    """The same, for a record that must not share a cache line with another thread's."""
+    cls._fields_ = [*_fields(cls), ("_padding", ctypes.c_char * 128)]
     return cls
 
 
@@ -184,7 +193,7 @@ class Message(Struct):
 MESSAGE_BYTES = ctypes.sizeof(Message)
 
 
-@struct
+@apart
 class Context(Struct):
     """All that one thread's native code works on. Each function is handed it."""
 

@@ -4,6 +4,7 @@ A second thread expands a batch while the first records the batch before, and ex
 second left of that. States are recorded in order, so their numbers never depend on timing.
 """
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable
@@ -26,10 +27,12 @@ Job = TypeVar("Job", Search, Sweep)
 
 MAX_BYTES = 3 * 10**9
 """For the states and the edges. A `max_states` above its default raises this in proportion."""
-WIDE = 1024
+WIDE = 256
 """With fewer nodes waiting, handing some over costs more than it saves."""
 _BYTES = 2**19
 """About the size of the messages from a batch that is handed over, which suits the caches."""
+_FIRST_SHARE = 0.45
+"""What the first thread expands itself when it has nothing to record."""
 _HELPER_BYTES = 2**28
 _MOST_QUESTIONS = 50_000
 _NEVER = 2**60
@@ -101,8 +104,8 @@ class Pipeline(Expander, Generic[Job]):
     def _share(self) -> None:
         """Let the helper expand a new batch for as long as it takes to finish the earlier one."""
         self._helper = self._helper or Expander(self.program, _HELPER_BYTES)
-        parcel = self._spare.pop()
-        count = min(self._count, self._job.frontier.waiting // 2 + 1)
+        parcel, waiting = self._spare.pop(), self._job.frontier.waiting
+        count = min(self._count, waiting if self._unrecorded else math.ceil(_FIRST_SHARE * waiting))
         self.run(self._stages.take, self._job, parcel.batch, count)
         parcel.outbox.most, parcel.outbox.steps = 4 * _BYTES, 0
         self._unrecorded.append(parcel)

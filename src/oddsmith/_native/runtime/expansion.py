@@ -20,6 +20,7 @@ from oddsmith._native.layout import (
     Struct,
     Table,
     Words,
+    apart,
     struct,
 )
 from oddsmith._native.runtime.heap import grown
@@ -54,7 +55,7 @@ _AHEAD = 12
 """Messages by which each of a lookup's two reads is asked for early."""
 
 
-@struct
+@apart
 class Batch(Struct):
     """For each state, how to expand it and then its key, as a table holds that."""
 
@@ -63,7 +64,7 @@ class Batch(Struct):
     used: int
 
 
-@struct
+@apart
 class Outbox(Struct):
     """For each state a ROW, any messages about a decision, and then the edges."""
 
