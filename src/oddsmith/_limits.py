@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
 from numbers import Real
 
 from oddsmith._errors import GameError
+from oddsmith._frozen import frozen
 
 Progress = Callable[[str, int, int | None], None]
 """Called now and then with what is being done, how much is done, and the total if known."""
@@ -29,7 +29,7 @@ def displayed(doing: str, done: int, total: int | None) -> None:
     display.get()(doing, done, total)
 
 
-@dataclass(frozen=True)
+@frozen
 class Limits:
     """The limits that a caller can raise. The defaults keep a run under about 4 GB."""
 

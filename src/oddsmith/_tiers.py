@@ -9,10 +9,11 @@ gets none where the states look to have no end, since only the machine can fold 
 import math
 import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from oddsmith._errors import LimitError, OddsmithError
+from oddsmith._frozen import frozen
 from oddsmith._limits import MAX_BRANCHES, MAX_STATES, Limits, Progress
 from oddsmith._machine.searches import Chances, Solver
 from oddsmith._machine.session import Bounding, Session
@@ -52,7 +53,7 @@ class _Won(BaseException):
     """Native code has finished, so the machine is to stop."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Job:
     call: Call
     limits: Limits
@@ -89,7 +90,7 @@ class Job:
         return Session(*parts, merging=self.merging)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Solvers(Generic[Answer]):
     model: Solver[Answer]
     sub_roll: Solver[Chances | None]

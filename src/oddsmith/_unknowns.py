@@ -4,13 +4,14 @@ import copy
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from oddsmith._errors import GameError
+from oddsmith._frozen import frozen
 from oddsmith._host.heap import attributes
 from oddsmith._model.model import Model
 from oddsmith._results.distribution import Distribution
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from sympy import Expr
 
 
-@dataclass(frozen=True)
+@frozen
 class Unknowns:
     field: Field
     _call: Call

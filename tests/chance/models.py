@@ -49,7 +49,7 @@ class Rules(list):
         return self[key].shape(ranges)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Built(Model):
     """A model, with what a solver needs beside it."""
 

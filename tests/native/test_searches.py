@@ -234,7 +234,7 @@ def test_an_acyclic_game_in_floats_matches_its_recurrence(swept, monkeypatch):
 def test_a_collapsed_loop_keeps_every_chance(monkeypatch):
     exact = odds(known.selective_amnesia, {"turns": 21}, native=False)
     monkeypatch.setattr(collapsing, "FEWEST_EDGES", 0)
-    monkeypatch.setattr("oddsmith._solvers.chance.flow.Loops", None)
+    monkeypatch.setattr("oddsmith._solvers.chance.loops.Loops", None)
     found = odds(known.selective_amnesia, {"turns": 21}, native=True, exact=False)
     assert dict(found) == pytest.approx({x: float(p) for x, p in exact.items()}, rel=1e-12, abs=0)
 

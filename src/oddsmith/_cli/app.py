@@ -42,13 +42,13 @@ def run(args: Sequence[str] | None) -> None:
         sys.exit(_refuse("Standard output is closed, so there is nowhere to put the answer."))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    errors, words = terminal.err(), list(sys.argv[1:] if args is None else args)
+    errors, words = sys.stderr, list(sys.argv[1:] if args is None else args)
     said: set[str] = set()
 
     def warn(message: Warning | str, *_: object, **__: object) -> None:
         if str(message) not in said:
             said.add(str(message))
-            errors.print(terminal.printable(f"Warning: {message}"), style="yellow")
+            terminal.say(f"Warning: {message}", "yellow", errors)
 
     with warnings.catch_warnings():
         warnings.showwarning = warn

@@ -1,13 +1,12 @@
 """`--check`: an exact answer beside a simulation of the same game."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-
-from rich.console import Console
+from typing import TextIO
 
 from oddsmith._cli import figures, terminal
 from oddsmith._cli.output import approximate
 from oddsmith._errors import OddsmithError
+from oddsmith._frozen import frozen
 from oddsmith._limits import Progress
 from oddsmith._results import inspection, sample_view, tables, text
 from oddsmith._results.distribution import Distribution
@@ -26,7 +25,7 @@ _UNSETTLED = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Check:
     distribution: Distribution
     sample: Sample
@@ -49,23 +48,23 @@ class Check:
     def agrees(self) -> bool:
         return self.fit.agrees
 
-    def show(self, console: Console) -> None:
+    def show(self, stream: TextIO) -> None:
         """Print the two answers side by side, and the verdict."""
         sample, found = self.sample, self.fit
-        console.print("Check", style="bold")
-        terminal.facts([("method", sample.method), ("sample", sample_view.plays(sample))], console)
-        console.print()
+        terminal.say("Check", "bold", stream)
+        terminal.facts([("method", sample.method), ("sample", sample_view.plays(sample))], stream)
+        terminal.say(stream=stream)
         name = "exact" if self.distribution.exact else "computed"
         header = ("result", name, "simulated", "95% interval")
-        terminal.table(header, [*self._rows(), *self._mean()], ">>><", console)
-        console.print()
+        terminal.table(header, [*self._rows(), *self._mean()], ">>><", stream)
+        terminal.say(stream=stream)
         rows = []
         if found.degrees:
             degrees = f"{found.degrees} degree{'s' * (found.degrees > 1)} of freedom"
             rows.append(
                 ("fit", f"G = {found.statistic:,.1f} on {degrees}, p = {found.g_p_value:.2g}")
             )
-        terminal.facts([*rows, *self.verdict()], console)
+        terminal.facts([*rows, *self.verdict()], stream)
 
     def verdict(self) -> list[tuple[str, str]]:
         found, rows = self.fit, []

@@ -1,7 +1,6 @@
 """What `oddsmith simulate` found, as text, JSON, CSV and plots."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +17,7 @@ from oddsmith._cli.output import (
 )
 from oddsmith._cli.played import Played, columns, curves, numbers, shape, table
 from oddsmith._cli.task import Task
+from oddsmith._frozen import frozen
 from oddsmith._results import inspection, sample_view
 from oddsmith._results.intervals import Estimate
 from oddsmith._results.sample import Sample
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Output:
     form: Format
     view: ViewName | None
@@ -100,7 +100,7 @@ def _print_bars(sample: Sample) -> None:
         for (label, _), count in zip(groups, counts)
     ]
     used = sum(max(len(line[column]) for line in lines) + 2 for column in range(3))
-    room = min(max(terminal.out().width - used - 1, 10), 50)
+    room = min(max(terminal.width() - used - 1, 10), 50)
     bars = [[*line, bar(count / max(counts) * room)] for line, count in zip(lines[1:], counts)]
     terminal.table(lines[0], bars, ">>><")
     if note := inspection.caveat(sample):

@@ -1,8 +1,7 @@
 """`--explain`: what the engine made of a game."""
 
 from collections.abc import Sequence
-
-from rich.console import Console
+from typing import TextIO
 
 from oddsmith._cli import terminal
 from oddsmith._model.report import NATIVE, Report
@@ -15,15 +14,15 @@ def count(states: int) -> str:
     return f"{states:,}" if states else "none"
 
 
-def show(report: Report | None, verified: str, console: Console) -> None:
+def show(report: Report | None, verified: str, stream: TextIO) -> None:
     """Print the size of the graph, the part that each variable played and where the time went."""
     if report is None:
         hint = "A shortcut gave this answer. Add --no-shortcuts to see the rules explored."
-        terminal.facts([("states", f"none. {hint}"), ("verified", verified)], console)
+        terminal.facts([("states", f"none. {hint}"), ("verified", verified)], stream)
         return
     took = ", ".join(f"{phase} {took:.2f} s" for phase, took in report.seconds.items())
     terminal.facts(
-        [*rows(report), ("tier", report.tier), ("verified", verified), ("time", took)], console
+        [*rows(report), ("tier", report.tier), ("verified", verified), ("time", took)], stream
     )
 
 

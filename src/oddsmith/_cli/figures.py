@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 
 from oddsmith._cli.output import approximate, both
 from oddsmith._errors import InexactError, LimitError, OddsmithError, UnsupportedError
+from oddsmith._frozen import frozen
 from oddsmith._results import inspection, text
 from oddsmith._results.distribution import Distribution
 from oddsmith._results.numbers import Number, is_finite
@@ -17,7 +17,7 @@ _BESIDE = 40
 """An exact fraction longer than this gets a line to itself."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Bounded:
     """A figure that plays which were not explored could change."""
 

@@ -12,11 +12,11 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 from oddsmith._errors import GameError
+from oddsmith._frozen import frozen
 from oddsmith._text_file import read_text
 
 _DELIMITERS = ",;\t| "
@@ -28,7 +28,7 @@ Label = int | str
 Line = tuple[int, list[str]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Recording:
     flips: list[tuple[Label, Label]]
     pairs: object = None

@@ -1,5 +1,6 @@
 """`--unknown`: an answer as formulas, their curves, and the values that reach `--target`."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -233,7 +234,7 @@ def _print_csv(task: Task, answers: Sequence[_Formulas]) -> None:
         case = [never_blank(answer.case.params[name]) for name in task.swept]
         pairs = answer.found.chances() if listed else answer.figures.items()
         rows += [[*case, never_blank(key), _written(formula)] for key, formula in pairs]
-        terminal.facts([*answer.remarks()], terminal.err())
+        terminal.facts([*answer.remarks()], sys.stderr)
     print_csv([*task.swept, "outcome" if listed else "figure", "formula"], rows)
     for answer in answers:
         print_extras(answer)

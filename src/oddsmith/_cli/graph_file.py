@@ -1,7 +1,6 @@
 """`--graph`: a diagram, a PRISM model, or the merged states as CSV or as Graphviz's DOT."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +11,7 @@ from oddsmith._cli.answer import Answer
 from oddsmith._cli.files import write_file, write_text
 from oddsmith._cli.output import approximate, never_blank, print_csv
 from oddsmith._errors import UnsupportedError
+from oddsmith._frozen import frozen
 from oddsmith._limits import Limits, Progress
 from oddsmith._model.outline import Played
 from oddsmith._model.report import Report
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from oddsmith._results.solution import Solution
 
 
-@dataclass(frozen=True)
+@frozen
 class _Edge:
     source: int
     target: int

@@ -1,5 +1,7 @@
 """A distribution as bars on the screen."""
 
+import sys
+
 from oddsmith._cli import terminal
 from oddsmith._results import inspection, text
 from oddsmith._results.distribution import Distribution
@@ -18,7 +20,7 @@ def histogram(distribution: Distribution) -> None:
     if listing.rows:
         labels, chances, _ = zip(*listing.rows)
         used = max(6, *map(len, labels)) + max(6, *map(len, chances)) + 5
-        room = min(max(terminal.out().width - used, 10), 50)
+        room = min(max(terminal.width() - used, 10), 50)
         lines = [(label, chance, bar(length * room)) for label, chance, length in listing.rows]
         terminal.table(("result", "chance", ""), lines, ">><")
     if listing.note:
@@ -27,7 +29,7 @@ def histogram(distribution: Distribution) -> None:
 
 def bar(length: float) -> str:
     """A bar so many characters long, in ASCII if the output cannot take blocks."""
-    if not terminal.out().encoding.startswith("utf"):
+    if not (sys.stdout.encoding or "utf").lower().startswith("utf"):
         return "#" * round(length)
     whole, eighths = divmod(round(length * 8), 8)
     return "█" * whole + _EIGHTHS[eighths]

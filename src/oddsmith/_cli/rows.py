@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from oddsmith._cli.output import print_csv_cases
 from oddsmith._cli.request import Request
 from oddsmith._cli.task import Case, Task, shown
 from oddsmith._errors import GameError, OddsmithError
+from oddsmith._frozen import frozen
 from oddsmith._limits import Progress
 from oddsmith._results import inspection, text
 from oddsmith._results.numbers import Number
@@ -27,7 +28,7 @@ _MOST_OUTCOMES = 8
 _LONGEST_FRACTION = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     """Plain values, which a cluster can send back."""
 
@@ -123,7 +124,7 @@ def _spread(answer: Answer) -> float | None:
     return None
 
 
-@dataclass(frozen=True)
+@frozen
 class _Column:
     name: str
     figures: Sequence[Figure]

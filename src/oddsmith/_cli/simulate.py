@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ from oddsmith._cli.files import check_plot, check_report
 from oddsmith._cli.output import choose_format
 from oddsmith._cli.task import Task, load_strategy, prepare
 from oddsmith._errors import OddsmithError
+from oddsmith._frozen import frozen
 from oddsmith._limits import Progress
 from oddsmith._rules.chance import Strategy
 from oddsmith._simulate.cluster import cluster
@@ -88,7 +88,7 @@ def simulate(
     how.run(task, chance, partial(estimates.report, task, output=output, strategy=how.strategy))
 
 
-@dataclass(frozen=True)
+@frozen
 class Simulation:
     """How to play the cases of a task."""
 

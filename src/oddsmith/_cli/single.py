@@ -1,5 +1,6 @@
 """`odds` and `solve` for one set of parameters."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,11 +8,9 @@ from pathlib import Path
 from oddsmith._cli import continuous, explain, figures, positions, terminal, views
 from oddsmith._cli.answer import Answer
 from oddsmith._cli.files import save_plot, then_write
-from oddsmith._cli.graph_file import write_graph
 from oddsmith._cli.listing import histogram
 from oddsmith._cli.output import approximate, never_blank, print_csv, print_json
 from oddsmith._cli.request import Request
-from oddsmith._cli.rows import print_csv_rows, summarise
 from oddsmith._cli.task import Task
 from oddsmith._errors import InexactError, LimitError
 from oddsmith._results import inspection, text
@@ -113,15 +112,15 @@ def _shape(answer: Answer) -> list[tuple[str, str]]:
 
 def print_extras(answer: Answer) -> None:
     """`--explain` and `--check`, which move to standard error when the output is CSV."""
-    console = terminal.out() if answer.request.format == "text" else terminal.err()
+    stream = sys.stdout if answer.request.format == "text" else sys.stderr
     if answer.request.explain:
-        console.print()
-        explain.show(answer.report, answer.verified, console)
+        terminal.say(stream=stream)
+        explain.show(answer.report, answer.verified, stream)
     if answer.request.check:
         with working(answer):
             check = answer.check
-        console.print()
-        check.show(console)
+        terminal.say(stream=stream)
+        check.show(stream)
 
 
 def _print_csv(task: Task, answer: Answer) -> None:
@@ -129,6 +128,8 @@ def _print_csv(task: Task, answer: Answer) -> None:
     if request.view:
         views.print_csv_view([inspection.series(answer.distribution)], request.view)
     elif request.mean_only or request.conditions:
+        from oddsmith._cli.rows import print_csv_rows, summarise
+
         with working(answer):
             row = summarise(answer)
         print_csv_rows(task, request, [row])
@@ -176,6 +177,8 @@ def _write_files(task: Task, answer: Answer) -> None:
         with working(answer):
             _plot(task, answer, request.plot)
     if request.graph:
+        from oddsmith._cli.graph_file import write_graph
+
         with terminal.progress() as progress:
             write_graph(answer, task.title(), request.graph, progress)
 

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from itertools import starmap, takewhile
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from oddsmith._cli import terminal
 from oddsmith._cli.values import Setting, combinations, parse_settings
 from oddsmith._errors import GameError, LimitError, OddsmithError
+from oddsmith._frozen import frozen
 from oddsmith._rules.chance import Game, Strategy
 from oddsmith._rules.signature import Call, bind, near_match
 from oddsmith._scripts.reading import NoLoop, Reading, Word, line_number
@@ -24,7 +25,7 @@ _GAME = "game"
 _FUNCTION = re.compile(r"(.+):([^\W\d][\w.]*)")
 
 
-@dataclass(frozen=True)
+@frozen
 class Case:
     """A game with one value for each parameter."""
 
@@ -39,7 +40,7 @@ class Case:
     """Its name, if it is one of several that are compared."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Task:
     name: str
     cases: Sequence[Case]

@@ -1,49 +1,37 @@
 """Results go to standard output; notes, errors and progress go to standard error."""
 
-import errno
+import os
 import re
+import shutil
 import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
+import click
 from rich.cells import cell_len
-from rich.console import Console
-from rich.text import Text
 
 from oddsmith._limits import Progress, display
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 QUIET_SECONDS, SECONDS_TO_LOG = 1.0, 3.0
 """Work that ends sooner shows no progress: on a terminal, and elsewhere."""
 
+_STYLES = {"bold": {"bold": True}, "dim": {"dim": True}, "yellow": {"fg": "yellow"}}
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        # Rich would exit here, before the command had written its files.
-        self.quiet = True
-        raise BrokenPipeError(errno.EPIPE, "Broken pipe")
+_live: "Console | None" = None
+"""While progress is on display, what prints above it."""
 
 
-@lru_cache(maxsize=4)
-def _console(stream: TextIO) -> Console:
-    # Tied to the stream, since the engine replaces sys.stdout to silence a play's prints.
-    # Without markup, users' text stays text; with soft wrapping, no number is broken in two.
-    return _Console(file=stream, markup=False, highlight=False, emoji=False, soft_wrap=True)
-
-
-def out() -> Console:
-    """The console for results."""
-    return _console(sys.stdout)
-
-
-def err() -> Console:
-    """The console for everything else."""
-    return _console(sys.stderr)
+def width() -> int:
+    """Of the window, in columns."""
+    return shutil.get_terminal_size().columns
 
 
 def printable(text: str) -> str:
@@ -51,29 +39,44 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: repr(match[0])[1:-1], text)
 
 
-def say(text: str = "", style: str = "") -> None:
-    """Print a line of the result."""
-    out().print(Text(printable(text), style))
+def say(text: str = "", style: str = "", stream: TextIO | None = None) -> None:
+    """Print a line of the result, which may be "bold", "dim" or "yellow"."""
+    _write(_styled(printable(text), style), stream or sys.stdout)
 
 
 def note(text: str, style: str = "dim") -> None:
     """Print a remark that is no part of the result."""
-    err().print(Text(printable(text), style))
+    say(text, style, sys.stderr)
 
 
-def facts(rows: Sequence[tuple[str, str]], console: Console | None = None) -> None:
+def _styled(text: str, style: str) -> str:
+    if not style or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return text
+    return click.style(text, **_STYLES[style])  # type: ignore[arg-type]
+
+
+def _write(text: str, stream: TextIO) -> None:
+    if _live and stream is _live.file:
+        from rich.text import Text
+
+        _live.print(Text.from_ansi(text))
+    else:
+        click.echo(text, stream)
+
+
+def facts(rows: Sequence[tuple[str, str]], stream: TextIO | None = None) -> None:
     """Print labelled values, lined up with those of any other call."""
     width = max([12, *(cell_len(label) for label, _ in rows)])
     for label, value in rows:
         padded = label + " " * (width + 2 - cell_len(label))
-        (console or out()).print(Text.assemble((printable(padded), "bold"), printable(value)))
+        _write(_styled(printable(padded), "bold") + printable(value), stream or sys.stdout)
 
 
 def table(
     header: Sequence[str],
     rows: Sequence[Sequence[str]],
     align: str = "",
-    console: Console | None = None,
+    stream: TextIO | None = None,
 ) -> None:
     """Print columns, each aligned by its "<" or ">" in `align` (by default, to the right).
 
@@ -88,11 +91,10 @@ def table(
         cells = (c + gap if side == "<" else gap + c for c, gap, side in zip(line, gaps, sides))
         return "  ".join(cells).rstrip()
 
-    console = console or out()
     if any(header):
-        console.print(Text(joined(lines[0]), "bold"))
+        say(joined(lines[0]), "bold", stream)
     if rows:
-        console.out("\n".join(map(joined, lines[1:])))
+        _write("\n".join(map(joined, lines[1:])), stream or sys.stdout)
 
 
 @contextmanager
@@ -102,9 +104,9 @@ def progress() -> Iterator[Progress]:
     A terminal has a passing display, and any other stream gets a line now and then. Print results
     after the block, not inside it; notes may be printed at any time.
     """
-    console, status, over = err(), _Status(), threading.Event()
-    show = status.draw if console.is_terminal and console.is_interactive else status.log
-    watcher = threading.Thread(target=show, args=(console, over), daemon=True)
+    status, over = _Status(), threading.Event()
+    # The stream is named now, since the engine replaces it to silence a play's prints.
+    watcher = threading.Thread(target=status.show, args=(sys.stderr, over), daemon=True)
     with suppress(RuntimeError):  # Some platforms have no threads.
         watcher.start()
     outer, last_words = display.set(status.update), list[str]()
@@ -145,23 +147,37 @@ class _Status:
         lines = self.lines()
         return [f"Stopped at {'. '.join(lines)}"] if lines[1:] else []
 
-    def draw(self, console: Console, over: threading.Event) -> None:
+    def show(self, stream: TextIO, over: threading.Event) -> None:
         if over.wait(QUIET_SECONDS):
             return
+        from rich.console import Console
+
+        console = Console(file=stream, soft_wrap=True)
+        if console.is_terminal and console.is_interactive:
+            self._draw(console, over)
+        else:
+            self._log(stream, over)
+
+    def _draw(self, console: "Console", over: threading.Event) -> None:
         from rich.live import Live
+        from rich.text import Text
 
-        with Live(
-            console=console,
-            get_renderable=lambda: Text(printable("\n".join(self.lines())), "cyan"),
-            refresh_per_second=5,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        ):
-            over.wait()
+        global _live
+        try:
+            with Live(
+                console=(_live := console),
+                get_renderable=lambda: Text(printable("\n".join(self.lines())), "cyan"),
+                refresh_per_second=5,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            ):
+                over.wait()
+        finally:
+            _live = None
 
-    def log(self, console: Console, over: threading.Event) -> None:
-        wait = SECONDS_TO_LOG
+    def _log(self, stream: TextIO, over: threading.Event) -> None:
+        wait, then = SECONDS_TO_LOG - QUIET_SECONDS, 2 * SECONDS_TO_LOG
         while not over.wait(wait):
-            console.print(Text(printable(". ".join(self.lines()))))
-            wait = min(2 * wait, 10 * SECONDS_TO_LOG)
+            say(". ".join(self.lines()), stream=stream)
+            wait, then = then, min(2 * then, 10 * SECONDS_TO_LOG)

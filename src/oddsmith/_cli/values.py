@@ -3,12 +3,12 @@
 import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
 from math import prod
 
 from oddsmith._errors import GameError, LimitError
+from oddsmith._frozen import frozen
 
 MAX_CASES = 10_000
 
@@ -23,7 +23,7 @@ _STEPPED = re.compile(r"(.*?\d)\s*\.\.\s*([^.:][^:]*):([^:]+)")
 _THOUSANDS = re.compile(r"(?=.*,0)[+-]?[1-9]\d{0,2}(,\d{3})+")
 
 
-@dataclass(frozen=True)
+@frozen
 class Setting:
     """One `name=value` word."""
 

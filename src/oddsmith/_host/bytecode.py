@@ -3,13 +3,14 @@
 import dis
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
 from types import CodeType
+
+from oddsmith._frozen import frozen
 
 _REFLECTION = frozenset({"globals", "eval", "exec", "vars", "setattr", "delattr"})
 
 
-@dataclass(frozen=True)
+@frozen
 class Uses:
     loaded: frozenset[str]
     """Globals that may be read."""

@@ -5,14 +5,14 @@ import copy
 import functools
 import io
 from collections import deque
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import suppress
-from dataclasses import dataclass
 from enum import Enum
 from itertools import islice
 from types import CodeType, FunctionType, ModuleType
 
 from oddsmith._errors import GameError
+from oddsmith._frozen import frozen
 from oddsmith._host import contents
 from oddsmith._host.bytecode import uses_of
 from oddsmith._host.contents import Saved
@@ -38,7 +38,7 @@ _MOST_WAIT = 64 * _STRICT_ITEMS
 """In a long search, even a few items are compared strictly only after every 64 runs."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     name: str
     inner: bool
@@ -204,8 +204,8 @@ class _Watch:
         self.entries: list[tuple[Saved, Change]] = []
         self._live: list[object] = []
         self._copies: list[object] = []
-        self._unpaired: list[Saved] = []
-        self._quick_size = self._size = self._runs = self._all_runs = 0
+        self._unpaired: list[Callable[[], bool]] = []
+        self._quick_size = self._size = self._runs = self._all_runs = self._wait = 0
         for entry in entries:
             self.add(*entry)
 
@@ -217,26 +217,26 @@ class _Watch:
             self._live.append(saved.pair[0])
             self._copies.append(saved.pair[1])
         else:
-            self._unpaired.append(saved)
+            self._unpaired.append(saved.unchanged)
 
     def is_due(self) -> bool:
         """Count a run, and say whether a strict comparison is due or a quick one has failed."""
-        self._runs += 1
-        self._all_runs += 1
-        if self._runs * _STRICT_ITEMS >= max(self._size, min(self._all_runs, _MOST_WAIT)):
+        self._runs = runs = self._runs + 1
+        if runs >= self._wait and runs * _STRICT_ITEMS >= self._size:
             return True
-        if self._runs % (1 + self._quick_size // _QUICK_ITEMS):
+        if self._quick_size >= _QUICK_ITEMS and runs % (1 + self._quick_size // _QUICK_ITEMS):
             return False
         try:
             # Lists compare their items by identity first, so `==` runs only on a replaced item.
             if self._live != self._copies:
                 return True
-            return bool(self._unpaired) and not all(s.unchanged() for s in self._unpaired)
+            return bool(self._unpaired) and not all(each() for each in self._unpaired)
         except Exception:
             return True
 
     def change(self) -> Change | None:
-        self._runs = 0
+        self._all_runs, self._runs = self._all_runs + self._runs, 0
+        self._wait = min(self._all_runs, _MOST_WAIT) // _STRICT_ITEMS
         changed = [(saved, change) for saved, change in self.entries if not saved.unchanged()]
         for saved, _ in changed:
             saved.restore()

@@ -2,8 +2,8 @@
 
 import operator
 from collections import Counter
-from dataclasses import dataclass
 
+from oddsmith._frozen import frozen
 from oddsmith._ir.instructions import Block, Const, Function, Op, Operand, Register
 
 _SIGNS: dict[object, int] = {operator.add: 1, operator.iadd: 1, operator.sub: -1, operator.isub: -1}
@@ -45,7 +45,7 @@ def growing(function: Function) -> frozenset[Register]:
     return frozenset(found - tested - (compared & {each.target for each in quiet}))
 
 
-@dataclass(frozen=True)
+@frozen
 class Tail:
     """After a call, the function returns its result plus `offset` and multiples of registers.
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto, unique
 from typing import NamedTuple
 
+from oddsmith._frozen import frozen
+
 Register = str
 """A variable's name. The compiler's own end in `$` and a number, after any label for users."""
 
@@ -176,7 +178,7 @@ class Function:
     """Variables that may be read before they are assigned."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Hints:
     """What is known or assumed about a function, beyond its source."""
 

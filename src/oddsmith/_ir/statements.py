@@ -3,8 +3,8 @@
 import ast
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
+from oddsmith._frozen import frozen
 from oddsmith._ir.expressions import function_of
 from oddsmith._ir.instructions import (
     NONE,
@@ -21,7 +21,7 @@ from oddsmith._ir.loops import Loops
 from oddsmith._ir.syntax import at, bound_names, function, own_nodes, scratch_variables
 
 
-@dataclass(frozen=True)
+@frozen
 class _Exits:
     """Where `break` and `continue` lead."""
 
@@ -29,7 +29,7 @@ class _Exits:
     again: Block
 
 
-@dataclass(frozen=True)
+@frozen
 class _Cleanup:
     """Code that runs on every way out of a `try` or a `with`, and the handlers around it."""
 

@@ -21,7 +21,6 @@ from oddsmith._machine.assumptions import ABSTRACTIONS, Assumption, Kind
 from oddsmith._machine.draws.generators import Generators
 from oddsmith._machine.draws.outside import Outside
 from oddsmith._machine.machine import Machine
-from oddsmith._machine.messages.blame import blame
 from oddsmith._machine.messages.census import Census
 from oddsmith._machine.messages.growth import Growth
 from oddsmith._machine.search.explorer import MAX_BYTES, Explorer
@@ -222,6 +221,8 @@ class Session:
         if change := self._shared.change():
             self._changed(Changed(change, failure.start, failure.steps))
         self._check_generators()
+        from oddsmith._machine.messages.blame import blame
+
         with self._machine.playing():
             self._blamed = blame(failure, self._explorer, self._machine.populations.has_symbols())
         if self._assumptions.never >= _BLURRING:

@@ -6,12 +6,12 @@ left. Moments compare as tuples and never go back, so handling them in ascending
 that flows into a node before what flows out.
 """
 
-from dataclasses import dataclass
+from oddsmith._frozen import frozen
 
 Moment = tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """The part of the moment that a node fixes."""
 

@@ -1,13 +1,13 @@
 """The merged states of a game and the transitions between them."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith._frozen import frozen
 from oddsmith._model.clocks import Place
 from oddsmith._model.terminals import Exact, Terminal
 from oddsmith._rules.formulas import Field
@@ -17,7 +17,7 @@ Describe = Callable[[int], str]
 """Names a node in the game's own words, such as "walk.py line 3 with at=4"."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Clocks:
     """Which nodes belong to which counted loop; see `clocks` for moments.
 
@@ -42,7 +42,7 @@ class Searchable(Protocol):
         """None if it cannot tell."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Decisions:
     """Where players choose. An information set is what a player can tell apart: (player, sees).
 
@@ -57,7 +57,7 @@ class Decisions:
     options: Sequence[tuple[Hashable, ...]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Model:
     """A transition matrix in compressed sparse rows, with rewards. It pickles, and never changes.
 

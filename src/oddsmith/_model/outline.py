@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from fractions import Fraction
 
+from oddsmith._frozen import frozen
+
 Variables = Mapping[str, str]
 Played = Callable[[int, Hashable, Hashable], Fraction]
 """How often a player, on seeing something, takes an option."""
@@ -26,7 +28,7 @@ class Move(Enum):
     """Taken in place of the other edges when a counted loop has no passes left."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Way:
     """One sequence of draws along an edge."""
 
@@ -37,7 +39,7 @@ class Way:
     """Whether what was drawn is only known by a comparison, as `random() < 0.3` is."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Edge:
     target: "Node"
     move: Move
@@ -75,7 +77,7 @@ class Node:
                     found.append(edge.target)
 
 
-@dataclass(frozen=True)
+@frozen
 class Outline:
     start: Node
     renamed: bool = False

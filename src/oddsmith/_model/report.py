@@ -1,14 +1,14 @@
 """What the engine did with a game, for `--explain` and `--model`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
+from oddsmith._frozen import frozen
 from oddsmith._model.model import Describe, Model
 
 NATIVE = "native code"
 
 
-@dataclass(frozen=True)
+@frozen
 class Report:
     model: Model
     describe: Describe

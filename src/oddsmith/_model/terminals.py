@@ -1,10 +1,11 @@
 """Terminal nodes: where plays end, and what they return there."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
 from typing import NamedTuple, Protocol
+
+from oddsmith._frozen import frozen
 
 Exact = int | Fraction
 Range = tuple[Exact | float, Exact | float]
@@ -24,7 +25,7 @@ class Discarded(Enum):
 DISCARDED = Discarded.PLAY
 
 
-@dataclass(frozen=True)
+@frozen
 class Constant:
     """A result, or `DISCARDED`, that does not depend on the tallies."""
 
@@ -39,7 +40,7 @@ class Mean(Constant):
     """Stands for a continuous result, of which best play needs no more."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Affine:
     """The result `offset + sum(slopes[i] * tallies[i])`."""
 
@@ -67,7 +68,7 @@ class Affine:
         return result
 
 
-@dataclass(frozen=True)
+@frozen
 class Computed:
     """A result that only the rules can work out from the tallies, through `Results`."""
 
@@ -77,7 +78,7 @@ class Computed:
     """The tallies that matter here. The others may be passed with any value."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Frontier(Computed):
     """Where plays were left unexplored. Its `shape` is a `Constant` that is `Unexplored`."""
 
@@ -91,7 +92,7 @@ class Rounding(NamedTuple):
     """Whether fractions were asked for, so that floats may give only bounds."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Unexplored:
     """Stands for the results of some unexplored plays, with what is proved of those that end."""
 

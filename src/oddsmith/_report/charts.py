@@ -5,7 +5,6 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from xml.etree import ElementTree
@@ -19,6 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from matplotlib.typing import ColorType
 
+from oddsmith._frozen import frozen
 from oddsmith._results import tables, text
 from oddsmith._results.plot.distributions import Chart
 from oddsmith._results.plot.style import COLOURS, new_figure, palette
@@ -35,7 +35,7 @@ _THEMED = {to_hex(colour): f"var(--series-{nth})" for nth, colour in enumerate(C
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     """A line of a tooltip or a legend."""
 
@@ -44,7 +44,7 @@ class Reading:
     value: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Spot:
     """A strip of a chart, in per cent of the whole, and the values there."""
 
@@ -56,7 +56,7 @@ class Spot:
     readings: Sequence[Reading]
 
 
-@dataclass(frozen=True)
+@frozen
 class Drawn:
     size: str
     svg: Markup
@@ -64,7 +64,7 @@ class Drawn:
     by_rows: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class PageChart:
     sizes: Sequence[Drawn]
     legend: Sequence[Reading] = ()

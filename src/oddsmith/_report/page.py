@@ -10,6 +10,7 @@ from importlib.resources import files
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from oddsmith._frozen import frozen
 from oddsmith._report import charts
 from oddsmith._report.diagram import as_element
 from oddsmith._report.diagram.captions import Picture
@@ -20,7 +21,7 @@ from oddsmith._results.series import Series, ViewName
 from oddsmith._results.tables import Table
 
 
-@dataclass(frozen=True)
+@frozen
 class Stated:
     """A figure of the answer, in words."""
 

@@ -8,7 +8,7 @@ each transition pays its own part, and they need no bound.
 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from math import isfinite, lcm
 
@@ -16,6 +16,7 @@ import numpy as np
 
 from oddsmith._errors import LimitError, UnsupportedError
 from oddsmith._exact import sub_roll
+from oddsmith._frozen import frozen
 from oddsmith._limits import Limits, Progress
 from oddsmith._machine.session import Session
 from oddsmith._model.model import Describe, Model
@@ -40,7 +41,7 @@ Values = tuple[int, ...]
 """One for each tally that is a variable, in its units."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Payments:
     at_end: Mapping[int, Mapping[Values, Fraction | None]]
     """For each terminal and each set of values that it is reached with; None to discard."""

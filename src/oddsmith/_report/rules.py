@@ -6,12 +6,12 @@ import linecache
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import PurePath
 
 from pygments.lexers.python import PythonLexer
 from pygments.token import Token
 
+from oddsmith._frozen import frozen
 from oddsmith._host.heap import Heap, Reference
 from oddsmith._host.user_code import UserCode
 from oddsmith._rules.builtin import Builtin, builtin_of
@@ -34,7 +34,7 @@ Words = Sequence[tuple[str, str]]
 """Pieces of source, each with its look."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Rules:
     summary: str
     """The first paragraph of the game's docstring, or else that of a file with no other."""

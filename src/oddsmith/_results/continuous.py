@@ -8,13 +8,14 @@ import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, NoReturn
 
 from oddsmith._errors import UnsupportedError
+from oddsmith._frozen import frozen
 from oddsmith._results import text
 from oddsmith._results.density import Density, as_rational
 from oddsmith._results.numbers import Number, Weight, as_float, is_finite
@@ -27,7 +28,7 @@ _THIN_END = Fraction(1, 10_000)
 _ROUNDING = 1e-12
 
 
-@dataclass(frozen=True)
+@frozen
 class _Spread(Span):
     """No one number in it has any chance."""
 

@@ -10,13 +10,13 @@ explored part and that plus all the unexplored. Each test takes the value kindes
 
 import math
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, betaincc, chdtrc, kl_div, ndtr
 
 from oddsmith._errors import OddsmithError
+from oddsmith._frozen import frozen
 from oddsmith._results import evidence, text
 from oddsmith._results.distribution import Distribution
 from oddsmith._results.sample import Sample
@@ -32,7 +32,7 @@ _MOST_POOLS = 100
 Floats = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
+@frozen
 class Fit:
     p_value: float
     """At most how often a right distribution fits as badly as this, all tests considered."""
@@ -89,7 +89,7 @@ def fit(distribution: Distribution, sample: Sample) -> Fit:
     return Fit(min(1.0, _TESTS * p_value), worst, statistic, degrees, impossible, counts)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Doubt:
     """How far a true chance may lie below and above its explored part."""
 

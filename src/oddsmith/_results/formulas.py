@@ -1,13 +1,14 @@
 """Probabilities, a mean and a variance that are formulas in some unknowns."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import islice
 from typing import NoReturn, cast
 
 from oddsmith._errors import InexactError, OddsmithError, UnsupportedError
+from oddsmith._frozen import frozen
 from oddsmith._results import algebra, moments, text
 from oddsmith._results.density import Density
 from oddsmith._results.distribution import Distribution, deferred, weighed
@@ -107,7 +108,7 @@ class FormulaWeights(Weights):
         raise needs_values("The mode")
 
 
-@dataclass(frozen=True)
+@frozen
 class Formulas:
     """What is known of a game in terms of its unknowns. Each part is computed on first need."""
 

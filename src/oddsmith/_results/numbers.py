@@ -3,10 +3,10 @@
 import math
 import numbers
 from collections.abc import Collection
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, cast
 
+from oddsmith._frozen import frozen
 from oddsmith._rules.formulas import Formula
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ Weight = int | Fraction | float
 _LONG_BITS = 2_000
 
 
-@dataclass(frozen=True)
+@frozen
 class _Reduced:
     """`Fraction` copies a `Rational` as it stands, which spares a second gcd."""
 

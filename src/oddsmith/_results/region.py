@@ -3,7 +3,6 @@
 import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise, product
@@ -11,6 +10,7 @@ from itertools import pairwise, product
 from flint import fmpq_mpoly
 
 from oddsmith._errors import GameError
+from oddsmith._frozen import frozen
 from oddsmith._results import algebra, text
 from oddsmith._results.roots import Root, roots
 from oddsmith._rules.formulas import Field, Formula, Point
@@ -23,7 +23,7 @@ _MOST_CORNERS = 8
 """Unknowns in a condition that is tested at every corner of their ranges."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Region:
     """Where each of some formulas is positive."""
 

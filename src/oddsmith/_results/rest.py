@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from oddsmith._frozen import frozen
 from oddsmith._model.terminals import Rounding
 from oddsmith._results.numbers import Number, Weight, is_finite
 
@@ -14,7 +14,7 @@ Outcome: TypeAlias = Any
 """What a game returns or a player sees: hashable, perhaps ordered, and of the user's own type."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Span:
     """Numbers from `low` to `high`; with a `stride`, only `origin` plus its multiples."""
 
@@ -36,7 +36,7 @@ class Span:
         return on_grid and self.low <= exact <= self.high
 
 
-@dataclass(frozen=True)
+@frozen
 class Only:
     """One value."""
 
@@ -50,7 +50,7 @@ class Only:
         return bool(outcome == self.low)
 
 
-@dataclass(frozen=True)
+@frozen
 class Tuples:
     """Tuples whose elements each have a support of their own."""
 
@@ -75,7 +75,7 @@ class Tuples:
 Support = Span | Only | Tuples
 
 
-@dataclass(frozen=True)
+@frozen
 class Rest:
     """Some unexplored plays: their weight, and whatever is proved about their outcomes."""
 

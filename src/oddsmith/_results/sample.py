@@ -5,7 +5,6 @@ import numbers
 import operator
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from oddsmith._errors import GameError, OddsmithError
+from oddsmith._frozen import frozen
 from oddsmith._results import intervals, sample_view, text
 from oddsmith._results.arguments import require_function, unwrapped
 from oddsmith._results.distribution import Distribution, finite
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 Strata = list[tuple[Outcome, int]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Moments:
     mean: float
     spread: float

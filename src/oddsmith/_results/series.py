@@ -2,11 +2,11 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import Literal
 
+from oddsmith._frozen import frozen
 from oddsmith._results import text
 from oddsmith._results.continuous import Continuous
 from oddsmith._results.rest import Outcome
@@ -20,7 +20,7 @@ VIEWS: dict[ViewName, str] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Series:
     weights: Weights
     label: str = ""

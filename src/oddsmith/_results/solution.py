@@ -8,6 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Protocol
 
 from oddsmith._errors import UnsupportedError
+from oddsmith._frozen import frozen
 from oddsmith._results import text
 from oddsmith._results.distribution import Distribution, finite
 from oddsmith._results.numbers import Number
@@ -199,7 +200,7 @@ def _costs(played: Container[Outcome], costs: dict[Outcome, Number] | None) -> s
     return ", ".join(parts[:_MOST_OPTIONS] + ["…"] * (len(parts) > _MOST_OPTIONS))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Tabulated:
     positions: Callable[[], Iterable[Position]]
     lookup: Callable[[int, Hashable], Mapping[Outcome, Number]]

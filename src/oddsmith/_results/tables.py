@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Real
 
 from oddsmith._errors import GameError
+from oddsmith._frozen import frozen
 from oddsmith._results import sample_view, text
 from oddsmith._results.continuous import Stretch, at_ends, bins_for
 from oddsmith._results.rest import Outcome
@@ -18,7 +19,7 @@ _NOTABLE = 1e-6
 _LONGEST_FRACTION = 21
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]

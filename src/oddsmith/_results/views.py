@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from html import escape
 from itertools import groupby, pairwise
 from typing import Protocol
 
 from oddsmith._errors import InexactError, OddsmithError
+from oddsmith._frozen import frozen
 from oddsmith._results import text
 from oddsmith._results.continuous import bins_for
 from oddsmith._results.numbers import Number, Weight
@@ -48,7 +48,7 @@ def html_page(facts: Facts, heading: Iterable[str], rows: Iterable[str], note: s
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     facts: Facts
     rows: list[tuple[str, str, float]]

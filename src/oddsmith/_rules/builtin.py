@@ -1,15 +1,16 @@
 """How a built-in game offers its checks and shortcuts, without the engine knowing it by name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal, TypeVar
+
+from oddsmith._frozen import frozen
 
 Goal = Literal["max", "min"]
 Params = dict[str, object]
 Rules = TypeVar("Rules", bound=Callable[..., object])
 
 
-@dataclass(frozen=True)
+@frozen
 class Builtin:
     """Each callable is given the game's parameters with the defaults filled in.
 

@@ -3,16 +3,16 @@
 import difflib
 import inspect
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from numbers import Integral
 
 from oddsmith._errors import GameError
+from oddsmith._frozen import frozen
 from oddsmith._rules import yielding
 from oddsmith._rules.builtin import builtin_of
 from oddsmith._rules.chance import Game
 
 
-@dataclass(frozen=True)
+@frozen
 class Call:
     """A game with parameters that have been checked against it."""
 

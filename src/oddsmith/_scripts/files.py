@@ -8,13 +8,14 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from oddsmith._errors import GameError
+from oddsmith._frozen import frozen
 from oddsmith._scripts import syntax
 from oddsmith._scripts.parsing import parse
 
 MAIN = "__main__"
 
 
-@dataclass(frozen=True)
+@frozen
 class File:
     """A module that is loaded step by step."""
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from oddsmith._errors import GameError
 from oddsmith._host.user_code import CELL_LINES
+from oddsmith._ir.syntax import names_bound_by
 from oddsmith._rules.signature import near_match
 from oddsmith._scripts import syntax
 
@@ -39,7 +40,7 @@ def parse(path: Path) -> ast.Module:
         linecache.cache.pop(str(path), None)  # Another file may have had this relative name.
         tree = _parse(path, data)  # Given bytes, Python sees to a BOM, CRLF and the encoding.
     nodes = list(ast.walk(tree))
-    defined = syntax.bound(nodes) | {node.arg for node in nodes if isinstance(node, ast.arg)}
+    defined = names_bound_by(nodes) | {node.arg for node in nodes if isinstance(node, ast.arg)}
     for node in nodes if "*" not in defined else ():
         match node:
             case ast.Call(ast.Name("xrange" | "raw_input" as name)) if name not in defined:

@@ -3,11 +3,12 @@
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from fractions import Fraction
 from pathlib import Path
 
 from oddsmith._errors import GameError
+from oddsmith._frozen import frozen
 from oddsmith._host.user_code import CELL_LINES
 from oddsmith._rules.chance import Game
 
@@ -27,7 +28,7 @@ class Word(str):
     """Text that was typed without quotes, and so may name one of the script's variables."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     """What a command line says of a script. With no `function` and no `line`, it is yet to find."""
 
@@ -59,7 +60,7 @@ class Reading:
         return " ".join(words)
 
 
-@dataclass(frozen=True)
+@frozen
 class Loaded:
     """A game from a file, for one set of parameters."""
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from oddsmith._errors import GameError
 from oddsmith._host.user_code import CELL_LINES, line_name
+from oddsmith._ir.syntax import names_bound_by
 from oddsmith._rules.signature import near_match
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -18,19 +19,24 @@ Scope = Function | Comprehension | ast.ClassDef
 Loop = ast.For | ast.While | Comprehension
 
 PLAIN_DECORATORS = ("property", "cached_property", "staticmethod", "classmethod", "dataclass")
+_INNER: dict[type, str] = {ast.comprehension: "target"}
+_INNER |= dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef), "body")
+"""The field of a node that belongs to a scope within it."""
 _MARGINS = cycle(range(10_000, 1_000_000, 1_000))
 
 
 def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     """`nodes` and their descendants, short of the bodies of nested functions and classes."""
-    for node in nodes:
-        yield node
-        children = list(ast.iter_child_nodes(node))
-        if isinstance(node, Function | ast.ClassDef):
-            children = [child for child in children if child not in body_of(node)]
-        elif isinstance(node, ast.comprehension):
-            children.remove(node.target)
-        yield from in_scope(children)
+    waiting = list[object](nodes)[::-1]
+    while waiting:
+        if type(node := waiting.pop()) is list:
+            waiting += reversed(node)
+        elif isinstance(node, ast.AST):
+            yield node
+            inner = _INNER.get(type(node))
+            for name in reversed(node._fields):
+                if name != inner:
+                    waiting.append(getattr(node, name, None))
 
 
 def body_of(node: Function | ast.ClassDef) -> list[ast.AST]:
@@ -58,20 +64,7 @@ def defaults(arguments: ast.arguments) -> dict[str, ast.expr]:
 
 def bound(nodes: Iterable[ast.AST]) -> set[str]:
     """The names that `nodes` assign or delete in their own scope."""
-    names: set[str] = set()
-    for node in in_scope(nodes):
-        match node:
-            case ast.Name(name, ast.Store() | ast.Del()):
-                names.add(name)
-            case ast.alias():
-                names.add(node.asname or node.name.partition(".")[0])
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                names.add(node.name)
-            case ast.ExceptHandler() | ast.MatchAs() | ast.MatchStar() if node.name:
-                names.add(node.name)
-            case ast.MatchMapping(rest=str(name)):
-                names.add(name)
-    return names
+    return names_bound_by(list(in_scope(nodes)))
 
 
 def declared(nodes: Iterable[ast.AST], kind: type[ast.Global | ast.Nonlocal]) -> set[str]:

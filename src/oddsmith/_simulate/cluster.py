@@ -1,17 +1,20 @@
 """A Dask cluster as an ordinary executor."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from oddsmith._errors import OddsmithError, UnsupportedError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 TIMEOUT = 10
 """Seconds to wait for the scheduler to answer, and then for its first worker."""
 
 
 @contextmanager
-def cluster(address: str, timeout: float = TIMEOUT) -> Iterator[Executor]:
+def cluster(address: str, timeout: float = TIMEOUT) -> Iterator["Executor"]:
     """An executor on the Dask scheduler at `address`, which reruns the tasks of a lost worker."""
     try:
         from distributed import Client

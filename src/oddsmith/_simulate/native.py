@@ -2,10 +2,10 @@
 
 import dis
 import functools
-from dataclasses import dataclass
 from types import FunctionType
 from typing import TYPE_CHECKING
 
+from oddsmith._frozen import frozen
 from oddsmith._host.bytecode import codes_within, uses_of
 from oddsmith._native.declined import check_installed
 from oddsmith._rules.chance import Strategy
@@ -33,7 +33,7 @@ def pays(call: Call, runs: int) -> bool:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class NativeSampler:
     """Raises `Declined`, at any play. Another process compiles the game for itself."""
 

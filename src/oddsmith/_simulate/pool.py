@@ -9,11 +9,12 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import cast
 
 from oddsmith._errors import GameError, OddsmithError
+from oddsmith._frozen import frozen
 from oddsmith._host.undo import LOCK
 from oddsmith._simulate.child import call_in_child
 from oddsmith._simulate.samplers import Counts, Sampler
@@ -31,7 +32,7 @@ _originals: dict[tuple[int, str], Sampler] = {}
 _replicas: dict[str, "_Replica"] = {}
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch:
     start: int
     stop: int

@@ -12,13 +12,13 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
 from inspect import CO_VARKEYWORDS
 from itertools import repeat
 from types import FunctionType
 from typing import Protocol
 
 from oddsmith._errors import OddsmithError
+from oddsmith._frozen import frozen
 from oddsmith._host.heap import Heap, Reference
 from oddsmith._host.muting import muted
 from oddsmith._host.reseeding import borrowed
@@ -66,7 +66,7 @@ def boundary(sampler: Sampler, play: int) -> int:
     return play + -play % sampler.block(play)
 
 
-@dataclass(frozen=True)
+@frozen
 class KernelSampler:
     kernel: Kernel
     seed: int
@@ -85,7 +85,7 @@ class KernelSampler:
         return dict(counts)
 
 
-@dataclass(frozen=True)
+@frozen
 class RulesSampler:
     call: Call
     strategy: Strategy | None

@@ -3,7 +3,6 @@
 import sys
 import traceback
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from types import GeneratorType
 from typing import NoReturn, cast
@@ -11,6 +10,7 @@ from typing import NoReturn, cast
 from numpy.random import PCG64, Generator, RandomState
 
 from oddsmith._errors import GameError, OddsmithError, UnsupportedError
+from oddsmith._frozen import frozen
 from oddsmith._host.heap import Heap, Reference
 from oddsmith._host.held import HeldGenerators
 from oddsmith._host.interception import drawing_from, intercepting
@@ -33,7 +33,7 @@ _VALUES, _MOST_VALUES = 20, 1_000
 """How many values of a game that yields are shown: on random draws, and on given ones."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     """One pass of a loop, or the stretch before a loop or after the last."""
 
@@ -45,7 +45,7 @@ class Row:
     variables: dict[str, object]
 
 
-@dataclass(frozen=True)
+@frozen
 class Play:
     rows: Sequence[Row]
     draws: Sequence[object]

@@ -10,6 +10,7 @@ from functools import cache
 from types import CodeType, FrameType, ModuleType
 
 from oddsmith._errors import LimitError
+from oddsmith._frozen import frozen
 from oddsmith._host.numpy_stand_ins import StandIn
 from oddsmith._rules.source import remembered
 from oddsmith._rules.symbols import Pool
@@ -26,7 +27,7 @@ _NOT_STATE = (ModuleType, Pool, random.Random, StandIn, Iterator)
 _ADVICE = "It may never end, or it may hold many trials: trace one of those with --once."
 
 
-@dataclass(frozen=True)
+@frozen
 class Loop:
     line: int
     body: range
@@ -47,7 +48,7 @@ class LoopRun:
     drew: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Checkpoint:
     """The variables before a loop (`number` is 0), after a pass, or at the end (no `run`)."""
 

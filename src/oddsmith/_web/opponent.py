@@ -1,13 +1,13 @@
 """The computer's side of a duel. It is given the flips so far, and never the board."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from random import Random
 from typing import Literal
 
 from oddsmith import Solution, solve
+from oddsmith._frozen import frozen
 from oddsmith._web.table import Flip
 from oddsmith.games import memory_duel
 
@@ -18,7 +18,7 @@ RECALL: dict[Memory, int | None] = {"small": 2, "medium": 5, "perfect": None}
 PASS, ONE_NEW, TWO_NEW = 0, 1, 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Advice:
     """The best option, and what the next best would lose."""
 

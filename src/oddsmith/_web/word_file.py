@@ -27,12 +27,12 @@ makes the letters narrower instead of smaller.
 import csv
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from statistics import mode
 
 from oddsmith import OddsmithError
+from oddsmith._frozen import frozen
 from oddsmith._text_file import read_text
 from oddsmith._web.letters import count_letters, has_control, tidy, visible
 
@@ -60,7 +60,7 @@ _GARBLED = re.compile(r"[\x80-\x9f]|[^\x00-\x7f]{4}")
 _LOST_LETTER = re.compile(r"\ufffd|\?\w")
 
 
-@dataclass(frozen=True)
+@frozen
 class WordFile:
     words: tuple[str, ...]
     notes: tuple[str, ...]

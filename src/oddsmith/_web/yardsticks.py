@@ -1,14 +1,14 @@
 """What a score is measured against: perfect play, and players with smaller memories."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 
 from oddsmith import Distribution, odds
+from oddsmith._frozen import frozen
 from oddsmith.games import memory
 
 
-@dataclass(frozen=True)
+@frozen
 class Yardsticks:
     perfect: Distribution
     """The moves that perfect play takes."""

@@ -5,13 +5,13 @@ find the partner of one as of another. A pair that becomes known is taken as par
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
 
+from oddsmith._frozen import frozen
 from oddsmith._model.model import Model
 from oddsmith._model.terminals import Affine
 from oddsmith._results.numbers import fraction
@@ -25,7 +25,7 @@ class Step(NamedTuple):
     score: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Chain:
     """The game `memory`, with a recall that is always a number."""
 

@@ -9,7 +9,6 @@ from typing import cast
 import numpy as np
 
 from oddsmith._errors import GameError
-from oddsmith._machine.assembly.frontier import frontiers
 from oddsmith._machine.assembly.readings import Reading, Readings
 from oddsmith._machine.assembly.tallies import Tallies
 from oddsmith._machine.draws.players import Players
@@ -37,9 +36,12 @@ def assemble(
     nodes = explorer.nodes
     tallies = Tallies(explorer.run, explorer.runner.store.effects)
     endings = _rewards(explorer, tallies) if players else _results(explorer, tallies, readings)
-    unexplored, beyond = frontiers(machine, explorer, tallies, len(readings.all))
-    endings |= unexplored
-    readings.all += beyond
+    if explorer.frontier:
+        from oddsmith._machine.assembly.frontier import frontiers
+
+        unexplored, beyond = frontiers(machine, explorer, tallies, len(readings.all))
+        endings |= unexplored
+        readings.all += beyond
     steps, step_of_effect = tallies.steps()
     offsets, target, weight, effect = nodes.in_order()
     decisions = None

@@ -89,7 +89,7 @@ def frontiers(
 ) -> tuple[dict[int, Terminal], list[Beyond]]:
     """The terminals, which take their keys from `first_key` on, and what answers for each key."""
     terminals, answers = dict[int, Terminal](), list[Beyond]()
-    analyses = [Analysis(machine), Analysis(machine)] if explorer.frontier else []
+    analyses = Analysis(machine), Analysis(machine)
     for node, states in explorer.frontier.values():
         beyond = Beyond(machine, analyses, explorer, states)
         beyond.tallies = tallies.single_counters(beyond.schema)

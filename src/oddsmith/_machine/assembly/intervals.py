@@ -7,13 +7,13 @@ items and cells are never followed, so nothing that other code does can change w
 import math
 import operator as ops
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from types import FunctionType, ModuleType
 from typing import cast
 
 import numpy as np
 
+from oddsmith._frozen import frozen
 from oddsmith._host.interception import draw_method, is_generator
 from oddsmith._ir.instructions import Block, Const, Instruction, Op, Operand, Register
 from oddsmith._machine.execution.driver import ADDING
@@ -34,14 +34,14 @@ _COUNTS = ("poisson", "geometric", "negative_binomial", "hypergeometric", "binom
 _OVERLOADS = frozenset(f"__{each.__name__}__" for each in (*COMPARISONS, abs))
 
 
-@dataclass(frozen=True)
+@frozen
 class Interval:
     low: End
     high: End
     whole: bool = True
 
 
-@dataclass(frozen=True)
+@frozen
 class Known:
     """A function, a module, a generator of random numbers or a tuple."""
 

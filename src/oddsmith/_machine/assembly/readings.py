@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
-from oddsmith._machine.assembly.frontier import Beyond
 from oddsmith._machine.run import Run, Terms
 from oddsmith._machine.script import Step
 from oddsmith._machine.search.explorer import Explorer
@@ -21,6 +20,9 @@ from oddsmith._model.terminals import (
     Shape,
     whole_if_possible,
 )
+
+if TYPE_CHECKING:
+    from oddsmith._machine.assembly.frontier import Beyond
 
 Playing = Callable[[], AbstractContextManager[object]]
 

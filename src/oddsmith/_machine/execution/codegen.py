@@ -8,11 +8,11 @@ import itertools
 import operator as ops
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from types import CodeType
 from typing import cast
 
+from oddsmith._frozen import frozen
 from oddsmith._ir.counters import growing, tail_after
 from oddsmith._ir.flow import contents, edges, is_kept, is_listed, live_after, store_indexes
 from oddsmith._ir.instructions import (
@@ -90,7 +90,7 @@ _TEMPLATES = {
 _serials = itertools.count()
 
 
-@dataclass(frozen=True)
+@frozen
 class Translation:
     """It refers to no search, so it can serve many."""
 
@@ -295,7 +295,8 @@ class _Writer:
             template = "{t} = " + self._inline(f"{{1}} {_SYMBOLS[name(0)]} {{2}}", operands[1:])
             if _SYMBOLS[name(0)] in "+-" and operands[1] in self.growing:
                 step = f"Tally({{1}}.terms, {{1}}.offset {_SYMBOLS[name(0)]} {{2}})"
-                template += f"{step} if type({{1}}) is Tally and type({{2}}) is int else "
+                whole = "" if type(name(2)) is int else " and type({2}) is int"
+                template += f"{step} if type({{1}}) is Tally{whole} else "
             template += "binary(run, {all})"
         elif op is Op.ITEM and isinstance(operands[1], str) and operands[1] in self._slices:
             tests = [
@@ -305,6 +306,10 @@ class _Writer:
             ]
             template = f"{{t}} = {{0}}[{{1}}] if type({{0}}) is list{''.join(tests)} "
             template += "else item(run, {all})"
+        elif op is Op.SLICE and all(isinstance(each, Const) for each in operands):
+            template = "{t} = " + self._constant(slice(*map(name, range(3))))
+        elif op is Op.UNARY and name(0) is ops.neg:
+            template = "{t} = -{1} if type({1}) is int else " + template.removeprefix("{t} = ")
         elif op is Op.IS and isinstance(operands[1], Const) and name(1) is None:
             template = "{t} = identical(run, {all}) if type({0}) in ABSTRACT else {0} is None"
         elif op is Op.NEW_CELL:

@@ -26,7 +26,9 @@ def shortcut(known: object, name: object, arguments: Sequence[Operand]) -> Short
     direct = f"{{f}}({', '.join(places)})"
 
     def each(test: str, skipped: int = 0) -> str:
-        return " and ".join([test.format(place) for place in places[skipped:]] or ["True"])
+        """For a test that any int passes."""
+        unsure = (p for p, x in zip(places[skipped:], arguments[skipped:]) if not _is_int(x))
+        return " and ".join([test.format(place) for place in unsure] or ["True"])
 
     if known is len and count == 1:
         return "type({0}) in PLAIN", direct
@@ -55,6 +57,10 @@ def shortcut(known: object, name: object, arguments: Sequence[Operand]) -> Short
     if name == "remove" and count == 1:
         return f"{private} and among_own(owner, {{0}}) and {{0}} in owner", direct
     return None
+
+
+def _is_int(operand: Operand) -> bool:
+    return isinstance(operand, Const) and type(operand.value) is int
 
 
 def _holds_atoms(container: Operand) -> bool:

@@ -38,13 +38,12 @@ _KEPT: list[object] = []
 
 
 def _model(function: Callable[..., object], changes: bool) -> Model:
-    _, *parameters = inspect.signature(function).parameters.values()
-    kinds = [each.kind for each in parameters]
-    placed = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    least = sum(each.default is each.empty for each in placed)
-    most = sys.maxsize if inspect.Parameter.VAR_POSITIONAL in kinds else len(placed) + 1
-    named = frozenset(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
-    keywords = None if inspect.Parameter.VAR_KEYWORD in kinds else named
+    """It reads the code object, since `inspect.signature` would slow every start."""
+    code = function.__code__
+    least = code.co_argcount - 1 - len(function.__defaults__ or ())
+    most = sys.maxsize if code.co_flags & inspect.CO_VARARGS else code.co_argcount
+    named = frozenset(code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount])
+    keywords = None if code.co_flags & inspect.CO_VARKEYWORDS else named
     return Model(function, range(least, most), keywords, changes)
 
 

@@ -10,6 +10,7 @@ from itertools import count
 from types import FrameType
 
 from oddsmith._errors import LimitError, UnsupportedError
+from oddsmith._frozen import frozen
 from oddsmith._host.user_code import line_name
 from oddsmith._machine.draws.players import Players
 from oddsmith._machine.draws.primitives import Place
@@ -99,7 +100,7 @@ class _Recorder(list[object]):
         return wording.variables(self._run, frame_values(self._run, frame))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Waiting:
     """A node whose edges are still to be found."""
 

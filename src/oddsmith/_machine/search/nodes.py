@@ -54,13 +54,17 @@ class Nodes:
         self.information_set[node], self.first[node] = fork.information_set, len(self.target)
         self.count[node] = len(edges)
         forks, weights = [], self.weights
+        targets, chances, effects = [], [], []
         for target, numerator, denominator, effect in edges:
-            if not isinstance(target, int):
+            if isinstance(target, Fork):
                 forks.append((inner := self.add(state), target))
                 target = inner
-            self.target.append(target)
-            self.weight.append(weights.setdefault((numerator, denominator), len(weights)))
-            self.effect.append(effect)
+            targets.append(target)
+            chances.append(weights.setdefault((numerator, denominator), len(weights)))
+            effects.append(effect)
+        self.target.fromlist(targets)
+        self.weight.fromlist(chances)
+        self.effect.fromlist(effects)
         for inner, below in forks:
             self.attach(inner, below, state)
 

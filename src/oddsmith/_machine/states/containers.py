@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import cast
 
 from oddsmith._machine.assumptions import Assumption, Kind
-from oddsmith._machine.constants import ATOMS, OWN_FORMS, Form, record_fields, value_of
+from oddsmith._machine.constants import ATOMS, OWN_FORMS, Form, Token, record_fields, value_of
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.operations.members import hide, order_of, order_of_symbols
 from oddsmith._machine.operations.scalars import key_for
@@ -35,7 +35,7 @@ from oddsmith._machine.values.unread import Unread
 Table = dict[object, object]
 
 LONG_LIST = 12
-_SYMBOLS, _INTS = {Symbol}, {int}
+_SYMBOLS = {Symbol}
 _SORTABLE = ({int}, {str})
 
 
@@ -44,13 +44,17 @@ def list_form(walk: Walk, items: list[object]) -> Form:
         return form
     if not items:
         return decode_empty, list, None
-    kinds = set(map(type, items))
-    if kinds == _SYMBOLS and not walk.order:
-        if names := items[0].universe.names(walk, items):  # type: ignore[attr-defined]
+    if type(last := items[0]) is Symbol:
+        if not walk.order and (names := last.universe.names(walk, items)):
             return _list, *names
-    if kinds == _INTS and (walk.variable, len(items)) in walk.tidy_rows:
-        if walk.order and items == sorted(items):  # type: ignore[type-var]
+    elif type(last) is int and walk.order and (walk.variable, len(items)) in walk.tidy_rows:
+        for item in items:
+            if type(item) is not int or item < last:
+                break
+            last = item
+        else:
             return _list, *items
+    kinds = set(map(type, items))
     if Undecided in kinds:
         return _partly_decided(walk, items)
     return _decided(walk, items, kinds, None)
@@ -166,7 +170,7 @@ def items_of(decoder: Decoder, forms: Iterable[Form]) -> list[object]:
     items: list[object] = []
     for form in forms:
         if type(form) is not tuple:
-            items.append(value_of(form))
+            items.append(form.value if type(form) is Token else form)
         elif form[0] is _run or form[0] is _unread:
             items += form[0](decoder, *form[1:])
         else:

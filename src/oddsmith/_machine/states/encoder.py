@@ -73,21 +73,25 @@ class Walk(Encoder):
         self, values: list[object], objects: Sequence[Slot], idle: Sequence[int]
     ) -> tuple[Form, ...]:
         """The values with forms at these places, and then the histograms and their class sizes."""
+        plainly, of_list = not (self._uncopied or self.abridges), self._list
         while True:
             self.stamp, self.histograms, self.counters = next(_stamps), [], []
             self._numbers, self._alive, key = {}, [], values.copy()
             if self._dropped or self.reordered:
                 self._dropped, self.reordered = set(), {}
             try:
-                for place, self.variable, self.order in objects:
-                    value = self._outermost = values[place]
-                    if self.abridges and (history := self._history(self.variable, value)):
+                for place, variable, order in objects:
+                    value = values[place]
+                    if plainly and (token := self._tokens.get(id(value))):
+                        key[place] = token
+                        continue
+                    self.variable, self.order, self._outermost = variable, order, value
+                    if self.abridges and (history := self._history(variable, value)):
                         key[place] = history
-                    elif type(value) is list and self._list and id(value) not in self._shared:
-                        key[place] = self._list(self, value)
+                    elif type(value) is list and of_list and id(value) not in self._shared:
+                        key[place] = of_list(self, value)
                     else:
-                        token = None if self._uncopied else self._tokens.get(id(value))
-                        key[place] = token or self.form(value)
+                        key[place] = self.form(value)
                 break
             except _Shared:
                 pass
@@ -96,9 +100,13 @@ class Walk(Encoder):
             key[place] = self.form(cell) if shared else self.known(cell) or (Decoder.cell,)
         if self._needed or self.recipes:
             self._needed, self.recipes = set(), {}
+        if not self.histograms:
+            return *key, (), ()
         sizes: list[int] = []
-        entries = [each.entry(sizes) for each in self.histograms]
-        return *key, tuple(entries), tuple(sizes)
+        entries: tuple[Form, ...] = ()
+        for histogram in self.histograms:
+            entries += (histogram.entry(sizes),)
+        return *key, entries, tuple(sizes)
 
     def again(self) -> NoReturn:
         """Start the walk afresh, since something that it has saved has been changed."""

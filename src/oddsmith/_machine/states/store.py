@@ -2,9 +2,9 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NoReturn, cast
 
+from oddsmith._frozen import frozen
 from oddsmith._host.user_code import place
 from oddsmith._machine.assumptions import Assumption, Kind, Variable
 from oddsmith._machine.constants import Form
@@ -26,7 +26,7 @@ Key = tuple[Form, ...]
 Opener = tuple[object, ...] | Callable[[], Sequence[object]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Effect:
     """What an edge does to the counters: each becomes `terms` times the old ones, plus a step."""
 

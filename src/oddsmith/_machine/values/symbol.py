@@ -93,17 +93,23 @@ class Universe:
             self._stamp, self._named, self._saved = encoder.stamp, {}, []
             encoder.histograms.append(self)
 
-    def names(self, encoder: Encoder, symbols: Sequence["Symbol"]) -> list[Form] | None:
-        """Symbols are renamed in order of appearance. None if one is of another universe."""
+    def names(self, encoder: Encoder, items: Sequence[object]) -> list[Form] | None:
+        """Symbols are renamed in order of appearance. None at an item that is not one of these."""
         if self._stamp != encoder.stamp:
             self.meet(encoder)
         named = self._named
-        for symbol in symbols:
-            if symbol not in named:
-                if symbol.universe is not self:
-                    return None
-                named[symbol] = self._tokens[len(named)]
-        return [*map(named.__getitem__, symbols)]
+        names: list[Form] = []
+        for item in items:
+            if type(item) is not Symbol:
+                return None
+            if item in named:
+                names.append(named[item])
+            elif item.universe is self:
+                named[item] = name = self._tokens[len(named)]
+                names.append(name)
+            else:
+                return None
+        return names
 
     def rank(self, encoder: Encoder, symbol: "Symbol") -> tuple[int, str]:
         """A key to sort by that owes as little as it can to which symbol is which."""

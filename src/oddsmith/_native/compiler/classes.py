@@ -7,8 +7,8 @@ import abc
 import dataclasses
 import types
 import typing
-from dataclasses import dataclass
 
+from oddsmith._frozen import frozen
 from oddsmith._host.user_code import UserCode
 from oddsmith._native.compiler.values import Unsupported
 from oddsmith._native.declined import Declined
@@ -46,7 +46,7 @@ def generated_from(cls: type, method: str) -> tuple[dataclasses.Field[object], .
     return dataclasses.fields(next(base for base in cls.__mro__ if method in vars(base)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Class:
     number: int
     kind: int

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from oddsmith._frozen import frozen
 from oddsmith._host.user_code import UserCode, place
 from oddsmith._ir.instructions import Const
 from oddsmith._native import layout
@@ -60,7 +61,7 @@ class Site(NamedTuple):
         return f"{where} {doing or 'raises, overflows 60 bits or does what only Python can'}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     exploring: bool = False
     solving: bool = False

@@ -6,8 +6,9 @@ begins by reading those of `context.frame` back.
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from oddsmith._frozen import frozen
 from oddsmith._host.user_code import UserCode
 from oddsmith._ir.instructions import NONE, Const, Instruction, Loop, Op
 from oddsmith._native import layout
@@ -31,7 +32,7 @@ BEFORE, INSIDE, AFTER = range(3)
 """Where a stop lies, seen from the clock's loop."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Stop:
     role: int
     where: int

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddsmith._frozen import frozen
 from oddsmith._ir.instructions import Const
 from oddsmith._native.compiler.code import Operand
 from oddsmith._native.layout import RANGE, SLICE, TUPLE
@@ -41,7 +42,7 @@ class Virtual:
     cls: type | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Lost:
     """What remains where paths meet with values that cannot share a slot. Using it traps."""
 

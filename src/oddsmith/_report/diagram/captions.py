@@ -4,11 +4,12 @@ import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from oddsmith._frozen import frozen
 from oddsmith._model.outline import Edge, Move, Node, Role, Variables, Way
 from oddsmith._report.diagram.simplify import is_tree
 from oddsmith._results import text
@@ -23,7 +24,7 @@ class Line(NamedTuple):
     look: Literal["name", "strong", "faint", "chance", "effect"] = "name"
 
 
-@dataclass(frozen=True)
+@frozen
 class Box:
     kind: Literal["start", "state", "draw", "choice", "result", "discarded", "more"]
     lines: Sequence[Line]
@@ -31,7 +32,7 @@ class Box:
     """Whether play goes on from here, unshown."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Arrow:
     source: int
     target: int
@@ -39,7 +40,7 @@ class Arrow:
     lines: Sequence[Line]
 
 
-@dataclass(frozen=True)
+@frozen
 class Picture:
     boxes: Sequence[Box]
     """The start comes first."""

@@ -6,7 +6,6 @@ Graphviz is given sizes and never words, so it needs no fonts and cannot misread
 import math
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +13,7 @@ from pygraphviz import AGraph
 from rich.cells import cell_len
 from scipy.sparse.csgraph import connected_components
 
+from oddsmith._frozen import frozen
 from oddsmith._report.diagram.captions import Arrow, Line, Picture
 
 Point = tuple[float, float]
@@ -26,7 +26,7 @@ _POINTS_PER_INCH = 72
 _PAGE = 900
 
 
-@dataclass(frozen=True)
+@frozen
 class Text:
     x: float
     y: float
@@ -34,7 +34,7 @@ class Text:
     width: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Shape:
     kind: str
     x: float
@@ -44,7 +44,7 @@ class Shape:
     texts: Sequence[Text]
 
 
-@dataclass(frozen=True)
+@frozen
 class Curve:
     kind: str
     path: str
@@ -52,7 +52,7 @@ class Curve:
     label: Shape | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Drawing:
     width: int
     height: int

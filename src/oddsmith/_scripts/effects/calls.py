@@ -4,8 +4,9 @@ import ast
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, is_dataclass, replace
+from dataclasses import field, is_dataclass, replace
 
+from oddsmith._frozen import frozen
 from oddsmith._scripts.effects import library
 from oddsmith._scripts.effects.heap import CALLABLE, Heap
 from oddsmith._scripts.effects.library import Role
@@ -48,7 +49,7 @@ def methods_for(node: ast.AST) -> list[str]:
     return [f"__{way}{name}__" for way in ("", "r", "i") if name]
 
 
-@dataclass(frozen=True)
+@frozen
 class Arguments:
     """The values passed in one call. Those in `spread` may reach any parameter."""
 

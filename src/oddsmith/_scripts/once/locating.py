@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from oddsmith._errors import UnsupportedError
+from oddsmith._frozen import frozen
 from oddsmith._host.user_code import line_name
 from oddsmith._scripts import syntax
 from oddsmith._scripts.files import Script, flattened
@@ -37,7 +38,7 @@ class Site:
     """The variables in scope at the loop that would have clashed with others."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Frame:
     """A function on the way to the loop."""
 

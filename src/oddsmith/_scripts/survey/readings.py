@@ -1,8 +1,9 @@
 """The ways in which a script may be read, from its trials and its functions."""
 
 import ast
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from oddsmith._frozen import frozen
 from oddsmith._scripts import syntax
 from oddsmith._scripts.files import Script
 from oddsmith._scripts.once.locating import loop_at
@@ -14,7 +15,7 @@ from oddsmith._scripts.survey.totals import OWNER, Counts, Each, Mean, Table, To
 _TRUTHS = ("all", "any", "bool")
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     """One thing that a script finds out."""
 

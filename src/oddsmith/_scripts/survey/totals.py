@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
 
+from oddsmith._frozen import frozen
 from oddsmith._scripts import syntax
 from oddsmith._scripts.reading import KEPT
 from oddsmith._scripts.survey.outline import Outline, additions, key_of, outer_totals
@@ -22,7 +23,7 @@ class Unknown:
     """A value that is known only to equal itself."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Known:
     value: object
 
@@ -48,7 +49,7 @@ class Trials:
     estimates: "list[Mean]" = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@frozen
 class Share:
     """What each pass contributes: `item`, if it meets the `conditions`."""
 
@@ -73,7 +74,7 @@ class Table(Share):
     """How often each item came up."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Counts:
     """Totals under keys, in a variable of the script's."""
 
@@ -81,7 +82,7 @@ class Counts:
     table: Table | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Mean:
     """An estimate of the mean of `result`, over the passes that meet `given`."""
 

@@ -24,7 +24,6 @@ from oddsmith._solvers.chance.frontier import bounded, count_moments, is_truncat
 from oddsmith._solvers.chance.network import Network
 from oddsmith._solvers.chance.outcomes import Outcomes
 from oddsmith._solvers.chance.unbounded import Unbounded, formulas, shapes_from_start
-from oddsmith._solvers.chance.unroll import unrolled
 from oddsmith._solvers.components import Mask, offsets_of
 
 METHOD = "the general engine"
@@ -97,6 +96,8 @@ class _Solver:
                 lambda b: with_rests(_weights(network, outcomes, b), (), exact=self._is_exact(b)),
             )
         if model.clocks is not None:
+            from oddsmith._solvers.chance.unroll import unrolled
+
             network = Network(model := unrolled(model, str, self.budgets[self._exact])[0])
         game = self._game(network, shapes_from_start(network, results), results)
 

@@ -1,16 +1,16 @@
 """A counted loop in which one move makes a whole pass."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from oddsmith._frozen import frozen
 from oddsmith._solvers.chance.mass import Mass, distinct_columns
 from oddsmith._solvers.components import Ints, Numbers
 
 
-@dataclass(frozen=True)
+@frozen
 class Moves:
     source: Ints
     """Positions among the loop's heads."""
@@ -29,7 +29,7 @@ class Moves:
         return distinct_columns(np.vstack([self.target, self.reward]))
 
 
-@dataclass(frozen=True)
+@frozen
 class Body:
     heads: Ints
     """Nodes, in ascending order."""

@@ -9,7 +9,6 @@ from oddsmith._model.clocks import Moment
 from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.chance.edges import Edges
 from oddsmith._solvers.chance.kronecker import by_kronecker
-from oddsmith._solvers.chance.loops import Loops
 from oddsmith._solvers.chance.mass import SMALLEST, Mass, Pile, merged
 from oddsmith._solvers.chance.network import Network
 from oddsmith._solvers.components import Ints, Mask
@@ -42,7 +41,11 @@ class Flow:
         self._destination = self._arrival[self._edges.target]
         if cut is not None:
             self._destination += cut[self._edges.kept] & (self._destination != _ENDED)
-        self._loops = Loops(network, self._edges, budget) if network.model.clocks else None
+        self._loops = None
+        if network.model.clocks:
+            from oddsmith._solvers.chance.loops import Loops
+
+            self._loops = Loops(network, self._edges, budget)
         self._waiting: dict[Stage, Pile] = {}
         self._stages: list[Stage] = []
         self._ended = Pile()

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith._frozen import frozen
 from oddsmith._solvers.components import (
     Floats,
     Ints,
@@ -155,7 +156,7 @@ class Arena:
         return other
 
 
-@dataclass(frozen=True)
+@frozen
 class Values:
     """What best play by both sides is worth from each node, when MAX must make the game end."""
 

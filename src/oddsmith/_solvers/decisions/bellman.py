@@ -1,9 +1,8 @@
 """The Bellman equations of some nodes in floats, with a row for each Q-value."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from oddsmith._frozen import frozen
 from oddsmith._solvers.components import ROUNDOFF, Floats, Ints, Mask
 from oddsmith._solvers.decisions.arena import CHANCE, Arena
 
@@ -13,7 +12,7 @@ UNDERFLOW = 1e-300
 WIDEST_TIE = 2.0**-44
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     """An arena's numbers as floats, and the values found so far."""
 

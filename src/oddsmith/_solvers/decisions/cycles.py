@@ -1,13 +1,13 @@
 """Best play in floats on nodes that lie on cycles, with a proof of how accurate it is."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import bicgstab
 
+from oddsmith._frozen import frozen
 from oddsmith._solvers.budget import Budget, Passes
 from oddsmith._solvers.components import ROUNDOFF, Floats, Ints, Mask, adjacency
 from oddsmith._solvers.decisions import termination
@@ -29,7 +29,7 @@ _SMALL_EDGES = 2_000
 _LONGEST_PLAY = {True: 1e3, False: 1e6}
 
 
-@dataclass(frozen=True)
+@frozen
 class Proof:
     error: Floats
     tied: Mask

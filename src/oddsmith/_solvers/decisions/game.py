@@ -1,13 +1,14 @@
 """From a model to an arena, and from the arena's nodes and numbers back to the game's own terms."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational
 
 import numpy as np
 
+from oddsmith._frozen import frozen
 from oddsmith._model.model import Decisions, Describe, Model
 from oddsmith._model.terminals import DISCARDED, Affine, Constant, Terminal
 from oddsmith._results.numbers import Number
@@ -20,7 +21,7 @@ from oddsmith._solvers.decisions.arena import CHANCE, MAX, MIN, Arena
 _MOST_PASSES = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class Play:
     """What every solver finds."""
 

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
+from oddsmith._frozen import frozen
 from oddsmith._results.numbers import Number, plain
 from oddsmith._solvers.budget import Budget, FloatsFail
 from oddsmith._solvers.components import Ints, Mask
@@ -17,7 +18,7 @@ from oddsmith._solvers.decisions.arena import CHANCE, MAX, Arena, Values
 _GUESS_FROM = 400
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     """The options of MAX, which agree within an information set wherever ties allow."""
 
@@ -27,7 +28,7 @@ class Plan:
     """The nodes whose information set is played in more than one way."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Maximin:
     """An arena solved for MAX, as if both players saw the whole state."""
 
@@ -96,7 +97,7 @@ class Maximin:
         return Plan(option, conflicts)
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     value: Number
     """To MAX."""

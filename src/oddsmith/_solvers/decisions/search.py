@@ -11,6 +11,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from oddsmith._frozen import frozen
 from oddsmith._results.numbers import Number
 from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.components import Ints, Mask
@@ -40,7 +41,7 @@ class Exhausted(Exception):
     high: Number = math.inf
 
 
-@dataclass(frozen=True)
+@frozen
 class Trial:
     fixed: Fixed
     bound: Number

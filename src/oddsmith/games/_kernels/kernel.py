@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith._frozen import frozen
 from oddsmith.games._kernels.compiler import compiled
 from oddsmith.games._kernels.generator import seeded, seeded_single
 from oddsmith.games._kernels.lanes import LANES, empty_rows, zeros_apart
@@ -18,7 +19,7 @@ _DENSE = 1 << 16
 """The widest spread of results that is counted in an array instead of by sorting."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Space:
     """Room for a play to keep `size` items. Each call gets its own, so calls may run at once."""
 

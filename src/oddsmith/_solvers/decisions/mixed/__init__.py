@@ -8,12 +8,13 @@ are too long, `double_oracle` may do without them.
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
 
 from oddsmith._errors import GameError, LimitError, OddsmithError, UnsupportedError
+from oddsmith._frozen import frozen
 from oddsmith._results import text
 from oddsmith._results.numbers import Number, as_float, fraction
 from oddsmith._solvers.budget import Budget
@@ -38,7 +39,7 @@ _RUIN = 64
 """With a running score, endless play is taken to cost so many times the stakes."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Side:
     """One player's strategy, and the other's best reply to it."""
 

@@ -5,13 +5,13 @@ Nothing here is trusted. The caller tests the plans against best replies.
 
 import heapq
 from collections import defaultdict
-from dataclasses import dataclass
 
 import numpy as np
 from flint import fmpq
 from scipy.optimize import linprog
 from scipy.sparse import csr_array, hstack
 
+from oddsmith._frozen import frozen
 from oddsmith._solvers.budget import Budget
 from oddsmith._solvers.components import Floats
 from oddsmith._solvers.decisions.mixed.sequence_form import (
@@ -29,7 +29,7 @@ _TOLERANCE = 1e-10
 _NOISE = 1e-11
 
 
-@dataclass(frozen=True)
+@frozen
 class Vertex:
     """One player's half of a solution."""
 

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from oddsmith._frozen import frozen
+
 Vector = list[fmpq]
 """A number for each of one player's sequences."""
 Mixes = dict[int, list[fmpq]]
@@ -82,7 +84,7 @@ class Tree:
         return q_value
 
 
-@dataclass(frozen=True)
+@frozen
 class SequenceForm:
     trees: Sequence[Tree]
     payoffs: Payoffs
