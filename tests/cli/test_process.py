@@ -131,3 +131,9 @@ def test_ctrl_c_that_an_import_disguises_is_still_ctrl_c(run, monkeypatch):
         assert run("odds cards", code=130).err == ""
     finally:
         signal.signal(signal.SIGINT, before)
+
+
+def test_a_game_may_have_the_name_of_a_standard_module(tmp_path):
+    (tmp_path / "csv.py").write_text("def game(rng):\n    return rng.randrange(3)\n")
+    command = [sys.executable, "-m", "oddsmith", "odds", "csv.py", "--csv", "--mean"]
+    assert "mean" in subprocess.check_output(command, cwd=tmp_path, text=True)
