@@ -36,21 +36,33 @@ class Sparse:
             Sparse._allowance -= len(self.entry) * block.shape[1] + _CALL_COST * self._longest_row
         if block.dtype != np.int64 or Sparse._allowance <= 0:
             return np.asarray(self._compressed @ block)
+        place, layers = self._layers
         product = np.zeros((self.shape[0], block.shape[1]), dtype=np.int64)
-        for rows, columns, entries in self._layers:
-            product[rows] += entries * block[columns]
-        return product
+        for columns, entries in layers:
+            part = block.take(columns, axis=0)
+            if entries is not None:
+                part *= entries
+            product[: len(part)] += part
+        return product.take(place, axis=0)
 
     @cached_property
     def _longest_row(self) -> int:
         return int(np.bincount(self.row).max())
 
     @cached_property
-    def _layers(self) -> list[tuple[Ints, Ints, Numbers]]:
-        """The first entry of each row, then the second of each, and so on."""
+    def _layers(self) -> tuple[Ints, list[tuple[Ints, Numbers | None]]]:
+        """Each row's place, longest first. Then every row's first entry, its second, and so on.
+
+        None stands for entries that are all 1.
+        """
         order, offsets = grouped(self.shape[0], self.row)
-        layers = (order[offsets[:-1][np.diff(offsets) > i] + i] for i in range(self._longest_row))
-        return [(self.row[at], self.column[at], self.entry[at, None]) for at in layers]
+        lengths = np.diff(offsets)
+        rows = np.argsort(-lengths, kind="stable")
+        layers = (order[offsets[rows[lengths[rows] > i]] + i] for i in range(self._longest_row))
+        return np.argsort(rows), [
+            (self.column[at], None if (self.entry[at] == 1).all() else self.entry[at, None])
+            for at in layers
+        ]
 
     @cached_property
     def _compressed(self) -> "csr_array":
