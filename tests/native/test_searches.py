@@ -200,6 +200,21 @@ def test_other_options_for_the_same_sight_are_named():
         solve(game, native=True)
 
 
+def test_a_list_is_not_taken_for_a_number_where_orders_are_hoped_away():
+    def game(rng):
+        return sum(rng.sample([min(rank, 2) for rank in range(4)] * 2, 3))
+
+    assert dict(odds(game, native=True)) == dict(odds(game, native=False))
+
+
+def test_a_guess_that_leaves_nothing_to_compile_is_withdrawn():
+    def game(rng):
+        rows = [[1], [2, 3]]
+        return len(rows[rng.randrange(2)] * 2)
+
+    assert odds(game, native=True).mean() == 3
+
+
 def test_limits_hold(monkeypatch):
     with pytest.raises(UnsupportedError, match="over 100 states"):
         solve(known.pig, {"target": 20}, native=True, max_states=100)

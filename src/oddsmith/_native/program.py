@@ -44,7 +44,9 @@ def specialised(call: Call, options: Options) -> Rules:
     except RecursionError:
         raise Declined("its code is nested too deeply") from None
     except Declined:
-        raise
+        if options.generic is None or not any(site.speculative for site in rules.sites):
+            raise
+        return specialised(call, replace(options, generic=None))  # A guess may be to blame.
     except Exception as error:  # No fault of the compiler's may cost the user an answer.
         raise Declined(f"{FAILED} ({error!r})") from error
     return rules

@@ -164,7 +164,7 @@ class Emitter(ABC):
 
     def word_of(self, kind: int, operand: Operand, cls: type | None = None) -> Word:
         """A list that may be shuffled lazily can change its kind at any time."""
-        return Word(ANY if kind == layout.LIST and self.options.hopeful else kind, operand, cls)
+        return Word(MIXED if kind == layout.LIST and self.options.hopeful else kind, operand, cls)
 
     def kind_of(self, value: Static) -> int:
         if isinstance(value, Const):
