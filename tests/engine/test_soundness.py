@@ -338,6 +338,42 @@ def a_global_list_that_is_put_back(rng):
     return drawn
 
 
+def add_to_scratch(amount):
+    SCRATCH[0] += amount
+
+
+@game
+def a_global_list_that_a_helper_changes_and_puts_back(rng):
+    place, amount = rng.randrange(3), 1 if rng.random() < 0.5 else 0
+    add_to_scratch(amount)
+    found = SCRATCH[place]
+    add_to_scratch(-amount)
+    return found
+
+
+@game
+def a_global_list_that_a_library_changes_and_puts_back(rng):
+    place, amount = rng.randrange(3), -1 if rng.random() < 0.5 else 0
+    heapq.heappush(SCRATCH, amount)
+    found = SCRATCH[place]
+    heapq.heappop(SCRATCH)
+    return found
+
+
+def mark(card, high):
+    card["high"] = high
+
+
+@game
+def a_dict_card_that_a_helper_changes_and_puts_back(rng):
+    deck = [{"number": number, "high": False} for number in range(4)]
+    rng.shuffle(deck)
+    mark(deck[0], True)
+    high = sum(card["high"] for card in deck)
+    mark(deck[0], False)
+    return high, deck[1] is deck[2], deck[1] == deck[2]
+
+
 def with_bonus(rng):
     return rng.randint(1, 2) + BONUS
 

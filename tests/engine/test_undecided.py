@@ -347,6 +347,21 @@ def test_so_are_cards_with_fields(make):
     assert merged(game, 100) == hypergeometric(13, 52, 10)
 
 
+def dict_cards():
+    return [{"rank": rank, "suit": suit} for rank in range(13) for suit in "cdhs"]
+
+
+def test_so_are_dicts_beside_others_that_change():
+    def game():
+        cards, player = dict_cards(), {"hearts": 0}
+        random.shuffle(cards)
+        for _ in range(10):
+            player["hearts"] += cards.pop()["suit"] == "h"
+        return player["hearts"]
+
+    assert merged(game, 100) == hypergeometric(13, 52, 10)
+
+
 def test_plain_objects_are_dealt_by_a_class():
     def game():
         shoe = Shoe()

@@ -210,6 +210,9 @@ class Expressions(Builder):
         return result
 
     def _dict(self, keys: Sequence[ast.expr | None], values: Sequence[ast.expr]) -> Register:
+        names = [k.value for k in keys if type(k) is ast.Constant and type(k.value) is str]
+        if len(set(names)) == len(keys):
+            return self.call(Const(dict), *map(self.value, values), keywords=tuple(names))
         result = self.call(Const(dict))
         for key, value in zip(keys, values):
             if key is None:

@@ -29,8 +29,8 @@ class Kind(Enum):
     FEW = "The states differ little, in this respect, in what they know of their uniform numbers."
     OPAQUE = "No uniform number is put into this library function, or an array of this shape."
     INLINE = "This function is not worth solving by itself."
-    FRESH = "The instances of this class are not worth making constants."
-    FROZEN = "The instances of this class do not change."
+    FRESH = "The instances of this class, or the dicts with these keys, are not worth interning."
+    FROZEN = "Those do not change."
     FOLD = "This comprehension can be summed or compared as it goes."
     TAIL = "A recursive call that is added to gives a number."
     QUIET = "This loop or function does not draw."
@@ -111,6 +111,11 @@ class Assumptions:
         """Sentences for `--explain`, in order and without repeats."""
         self.obstacles: dict[str, None] = {}
         """Sentences on places where no states merge at all."""
+
+    def interned(self) -> set[Hashable]:
+        """The kinds of card that are made constants."""
+        fresh = self.withdrawn[Kind.FRESH]
+        return fresh and fresh - self.withdrawn[Kind.FROZEN]
 
     def hold(self, kind: Kind, subject: Hashable = None) -> bool:
         return subject not in self.withdrawn[kind] and kind not in self.never

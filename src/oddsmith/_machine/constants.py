@@ -40,6 +40,7 @@ OWN_FORMS = frozenset({int, str, type(None)})
 ATOMS = OWN_FORMS | {bool, float, Fraction, bytes, range, complex, np.int64, np.float64, np.bool_}
 """Real values that hold no other."""
 
+_MOST_FIELDS = 12
 _MUTABLE = frozenset({list, dict, set})
 _BY_VALUE = (Fraction, bytes, datetime.date, datetime.timedelta, Formula)
 _BY_TEXT = (float, complex, Decimal, range, datetime.datetime, datetime.time, slice)
@@ -67,6 +68,15 @@ class Token:
 def value_of(form: Form) -> object:
     """The constant that has this form."""
     return form.value if type(form) is Token else form
+
+
+def card_kind(value: object) -> Hashable:
+    """What a card is one of: its class, or for a dict with names as its keys, those."""
+    if type(value) is dict and 0 < len(value) <= _MOST_FIELDS:
+        if all(type(key) is str for key in value):
+            return tuple(value)
+    kind: type = type(value)
+    return kind
 
 
 def overrides(kind: type, method: str) -> bool:

@@ -45,8 +45,9 @@ class Control:
 
     def _cost(self, kind: Kind, subject: object) -> str:
         """What can no longer be merged, in the user's words, if that is worth a sentence."""
-        if kind is Kind.FROZEN and isinstance(subject, type):
-            return f"Every {subject.__name__} is told apart, because the rules change one."
+        if kind is Kind.FROZEN:
+            name = subject.__name__ if isinstance(subject, type) else f"dict of {subject}"
+            return f"Every {name} is told apart, because the rules change one."
         if kind is Kind.FIXED:
             return f"Instead, the list that {self.here()} indexes at random was tried in no order."
         if kind is Kind.ORDER and isinstance(subject, Variable) and subject.name.isidentifier():

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import NoReturn, Protocol
+from typing import NoReturn, Protocol, TypeVar
 
 from oddsmith._errors import LimitError, UnsupportedError
 from oddsmith._host.shared import SharedObjects
 from oddsmith._host.user_code import UserCode
 from oddsmith._ir.instructions import Span
 from oddsmith._machine.assumptions import Assumption, Assumptions, Kind, Variable
-from oddsmith._machine.constants import Constants, Form
+from oddsmith._machine.constants import Constants, Form, card_kind
 from oddsmith._machine.control import Control
 from oddsmith._machine.frames import Frame, Site
 from oddsmith._machine.script import Script
@@ -19,7 +19,10 @@ from oddsmith._rules.chance import Chance
 
 MAX_PASSES = 5_000_000
 """Passes of open-ended loops between one state and the next."""
+_TRUSTING = frozenset({Kind.COARSE, Kind.LAZY})
+"""These keep what they work out from constants."""
 
+T = TypeVar("T")
 Exact = int | Fraction
 Terms = tuple[Exact, ...]
 """A multiple of each counter of a state."""
@@ -142,16 +145,25 @@ class Run(Control, Opaque):
         if self.orders.traversals:
             self.withdraw(*self.orders.traversals)
         if id(owner) in self.shared.objects:
-            self.changes_constant(type(owner))
+            self.changes_constant(card_kind(owner))
 
-    def changes_constant(self, kind: type | None = None) -> None:
+    def checked(self, result: T) -> T:
+        """The result of code that ran outside the machine, and may have changed a constant."""
+        interned = self.assumptions.interned()
+        if interned or not self.assumptions.never >= _TRUSTING:
+            if change := self.shared.after_run():
+                if change.inner and not interned:
+                    self.withdraw(Assumption(Kind.INNER_CLASS))
+                self.changes_constant()
+        return result
+
+    def changes_constant(self, kind: Hashable = None) -> None:
         """Even if the play puts it back, what was worked out from it cannot be trusted."""
-        assumptions = self.assumptions
-        interned = assumptions.withdrawn[Kind.FRESH] - assumptions.withdrawn[Kind.FROZEN]
+        assumptions, interned = self.assumptions, self.assumptions.interned()
         if suspects := interned & {kind} if kind else interned:
             self.withdraw(*(Assumption(Kind.FROZEN, each) for each in suspects))
-        if not assumptions.never >= {Kind.COARSE, Kind.LAZY}:
-            assumptions.never |= {Kind.COARSE, Kind.LAZY}
+        if not assumptions.never >= _TRUSTING:
+            assumptions.never |= _TRUSTING
             self.withdraw()
 
     def leave_out(self, kept: int, lost: int) -> None:

@@ -235,11 +235,7 @@ class Session:
     def _changed(self, changed: Changed) -> NoReturn:
         run = self._machine.run
         if changed.change.inner:
-            withdrawn = self._assumptions.withdrawn
-            frozen = [
-                Assumption(Kind.FROZEN, kind)
-                for kind in withdrawn[Kind.FRESH] - withdrawn[Kind.FROZEN]
-            ]
+            frozen = [Assumption(Kind.FROZEN, kind) for kind in self._assumptions.interned()]
             run.withdraw(*frozen or [Assumption(Kind.INNER_CLASS)])
         if Kind.COARSE not in self._assumptions.never:
             # A call is made once for a whole class of values, so a second run would not show it.

@@ -94,7 +94,9 @@ class Calls:
         run.site = site
         model, given = FUNCTIONS.get(id(callee)), arguments
         if model:
-            pass
+            if callee is dict and keywords:
+                if (made := self._interned.instance(dict, arguments, keywords)) is not MISSING:
+                    return made
         elif type(callee) is BuiltinMethodType:
             owner = callee.__self__
             model, given = METHODS.get((type(owner), callee.__name__)), (owner, *arguments)
@@ -141,9 +143,7 @@ class Calls:
             if len(keys) == 1 and not keywords and not (by_name and "." in keys[0]):
                 return Instead(getattr if by_name else operator.getitem, (*arguments, *keys))
         if isinstance(callee, type):
-            made: object = MISSING
-            if callee in self._interned.classes:
-                made = self._interned.instance(callee, arguments, keywords or {})
+            made = self._interned.instance(callee, arguments, keywords or {})
             return instance(run, callee, arguments, keywords) if made is MISSING else made
         if own := users_method(run, callee, "__call__"):
             return Instead(own, (callee, *arguments), keywords)
@@ -181,7 +181,7 @@ class Calls:
                 if (result := self._directly(link, function, arguments, keywords)) is not MISSING:
                     if type(result) in _LAZY:
                         run.withdraw(Assumption(Kind.QUIET, link.code))
-                    return result
+                    return run.checked(result)
             elif is_parametric(function) and ABSTRACT.isdisjoint(map(type, arguments[:1])):
                 return function(*arguments, **keywords or {})
         site = run.site

@@ -1,7 +1,7 @@
 """Makes constants of the cards that a play builds, on the assumption that they never change.
 
-A call of their class gives the same object in every run, and that object is watched as a global
-is. Two calls in one play never give one object, so identity means what it means in Python.
+A call of their class, or a dict display, gives the same object in every run, and that object is
+watched as a global is. Two calls in one play never give one object, so `is` keeps its meaning.
 """
 
 from collections import Counter
@@ -10,7 +10,7 @@ from types import MethodType
 
 from oddsmith._host.heap import attributes, slots
 from oddsmith._machine.assumptions import Assumption, Kind
-from oddsmith._machine.constants import Token, record_fields
+from oddsmith._machine.constants import Token, card_kind, record_fields
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.run import Run
 from oddsmith._machine.values.coarse import Coarse
@@ -21,7 +21,7 @@ LEAST_CARDS = 4
 
 def intern_class_of(run: Run, items: Iterable[object]) -> None:
     """Start again with interned instances, if many of these items would be constants then."""
-    kinds = Counter[type](type(item) for item in items if _is_plain(run, item))
+    kinds = Counter(card_kind(item) for item in items if _is_plain(run, item))
     for kind, count in kinds.items():
         if count >= LEAST_CARDS and run.assumptions.hold(Kind.FRESH, kind):
             run.withdraw(Assumption(Kind.FRESH, kind))
@@ -29,6 +29,9 @@ def intern_class_of(run: Run, items: Iterable[object]) -> None:
 
 def _is_plain(run: Run, item: object) -> bool:
     kind = type(item)
+    if type(item) is dict:
+        named = card_kind(item) is not dict and not run.constants.find(item)
+        return named and run.constants.real_forms(item.values()) is not None
     if id(kind) not in run.shared.objects or not run.user_code.owns_class(kind):
         return False
     parts = [*attributes(item).values(), *(getattr(item, s.__name__, None) for s in slots(kind))]
@@ -39,7 +42,7 @@ def _is_plain(run: Run, item: object) -> bool:
 class Interned:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self.classes = run.assumptions.withdrawn[Kind.FRESH]
+        self.kinds = run.assumptions.withdrawn[Kind.FRESH]
         self._objects: dict[Hashable, object] = {}
         self._generations: dict[int, frozenset[int]] = {}
         """By id, the generations of the interned objects that a constant is or holds."""
@@ -48,10 +51,11 @@ class Interned:
     def instance(
         self, kind: type, arguments: tuple[object, ...], keywords: dict[str, object]
     ) -> object:
-        """`MISSING` unless the arguments are constants."""
-        run = self._run
-        forms = run.constants.real_forms([*arguments, *keywords.values()])
-        if forms is None or not run.assumptions.hold(Kind.FROZEN, kind):
+        """`MISSING` unless this makes a card, and from constants."""
+        run, cards = self._run, tuple(keywords) if kind is dict and not arguments else kind
+        if cards not in self.kinds or not run.assumptions.hold(Kind.FROZEN, cards):
+            return MISSING
+        if (forms := run.constants.real_forms([*arguments, *keywords.values()])) is None:
             return MISSING
         if self._serial != run.serial:
             # What this run makes must differ from all that its state already holds.
@@ -63,7 +67,7 @@ class Interned:
         if (key := (call, self._made[call], self._generation)) not in self._objects:
             draws, made = run.draws, kind(*arguments, **keywords)
             if run.draws != draws or not _is_plain(run, made):
-                run.withdraw(Assumption(Kind.FROZEN, kind))
+                run.withdraw(Assumption(Kind.FROZEN, cards))
             self._objects[key], self._generations[id(made)] = made, frozenset([self._generation])
             run.constants.token(made)
         if id(made := self._objects[key]) not in run.shared.objects:

@@ -68,9 +68,7 @@ class Linker:
     def restart(self) -> None:
         quiet = self._run.assumptions.withdrawn[Kind.QUIET]
         self._draws = self.survey.drawing(each for each in quiet if isinstance(each, CodeType))
-        withdrawn = self._run.assumptions.withdrawn
-        interned = withdrawn[Kind.FRESH] - withdrawn[Kind.FROZEN]
-        self._sensitive = self.survey.sensitive([getattr(k, "__name__", "") for k in interned])
+        self._sensitive = self.survey.sensitive(self._run.assumptions.interned())
         if not self._run.assumptions.hold(Kind.COLLECTED):
             self._finalizer = "a generator yields from one that has another name"
         self.links.clear()

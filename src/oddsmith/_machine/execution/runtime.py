@@ -90,7 +90,7 @@ def caught(run: Run, error: BaseException) -> BaseException:
     if run.signal or isinstance(error, UNCATCHABLE):
         raise run.signal or error
     run.changes()
-    return error
+    return run.checked(error)
 
 
 def catches(run: Run, error: BaseException, classes: object) -> bool:

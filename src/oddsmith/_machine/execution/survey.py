@@ -2,7 +2,7 @@
 
 import dis
 import functools
-from collections.abc import Iterable
+from collections.abc import Collection, Hashable, Iterable
 from types import CodeType
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ _ADDITIONS = ("+", "+=", "-", "-=")
 
 class Facts(NamedTuple):
     names: frozenset[str]
-    """Globals, attributes and captured variables that it mentions."""
+    """Globals, attributes and captured variables that it mentions, and its strings in quotes."""
     added_to: frozenset[str]
     """Attributes and captured variables in which it stores a sum."""
     loops: bool
@@ -35,6 +35,8 @@ def facts_of(function: CodeType) -> Facts:
     names, added_to, loops, stores, sensitive = set[str](), set[str](), False, False, False
     for code in codes_within(function):
         names.update(code.co_names, code.co_freevars)
+        constants = (x for c in code.co_consts for x in (c if type(c) is tuple else [c]))
+        names.update(repr(each) for each in constants if type(each) is str)
         recent: list[dis.Instruction] = []
         for step in dis.get_instructions(code):
             loops |= "BACKWARD" in step.opname
@@ -63,16 +65,17 @@ class Survey:
         self.has_own_shuffle = any(code.co_name == "shuffle" for code in self.codes)
         """If so, a call by that name may leave a trace of the order before it."""
 
-    def sensitive(self, classes: list[str]) -> frozenset[str]:
+    def sensitive(self, cards: Collection[Hashable]) -> frozenset[str]:
         """The names of functions that must run in the machine even on real values.
 
-        It must see them tell objects apart, take a result from a cache, or call these classes
-        and assign to what may be their instances.
+        It must see them tell objects apart, take a result from a cache, or make these kinds of
+        card and assign to what may be one.
         """
         telling = (code for code in self.codes if facts_of(code).sensitive)
         storing = (c for c in self.codes if facts_of(c).stores and c.co_name not in _INITIALISERS)
-        codes = [*self._cached, *telling, *(storing if classes else ())]
-        return self._reaching(frozenset({"id", *classes}), codes)
+        codes = [*self._cached, *telling, *(storing if cards else ())]
+        names = (repr(k[0]) if type(k) is tuple else getattr(k, "__name__", "") for k in cards)
+        return self._reaching(frozenset({"id", *names}), codes)
 
     def drawing(self, known: Iterable[CodeType]) -> frozenset[str]:
         """The names of functions and methods that draw, given some that have been seen to."""

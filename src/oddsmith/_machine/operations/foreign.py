@@ -33,7 +33,8 @@ def for_real(
     for part in parts:
         if isinstance(part, Coarse | Polynomial | Symbol | Unread):
             part.real(run, use)
-    return call(*[part if type(part) in ATOMS else realize(run, part, use) for part in parts])
+    real = [part if type(part) in ATOMS else realize(run, part, use) for part in parts]
+    return run.checked(call(*real))
 
 
 def _call(function: Callable[..., object], /, *arguments: object, **keywords: object) -> object:
