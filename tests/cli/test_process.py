@@ -137,3 +137,24 @@ def test_a_game_may_have_the_name_of_a_standard_module(tmp_path):
     (tmp_path / "csv.py").write_text("def game(rng):\n    return rng.randrange(3)\n")
     command = [sys.executable, "-m", "oddsmith", "odds", "csv.py", "--csv", "--mean"]
     assert "mean" in subprocess.check_output(command, cwd=tmp_path, text=True)
+
+
+def test_showing_progress_draws_no_random_number():
+    """The engine would take it for a draw that the rules had hidden, and search again."""
+    script = """if True:
+        import io, random, sys, time
+        from oddsmith._cli import terminal
+
+        class Screen(io.StringIO):
+            def isatty(self):
+                return True
+
+        sys.stderr, terminal.QUIET_SECONDS = Screen(), 0.2
+        with terminal.progress():
+            before = random.getstate()
+            while "Working" not in sys.stderr.getvalue():
+                time.sleep(0.01)
+        print(random.getstate() == before)
+    """
+    command, settings = [sys.executable, "-c", script], os.environ | {"TERM": "xterm"}
+    assert subprocess.check_output(command, text=True, env=settings, timeout=60) == "True\n"

@@ -105,8 +105,14 @@ def progress() -> Iterator[Progress]:
     after the block, not inside it; notes may be printed at any time.
     """
     status, over = _Status(), threading.Event()
+    show = status.log
+    if sys.stderr and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        # This draws from `random` as it loads. Later on, the rules would be suspected of that.
+        import rich.style  # noqa: F401
+
+        show = status.draw
     # The stream is named now, since the engine replaces it to silence a play's prints.
-    watcher = threading.Thread(target=status.show, args=(sys.stderr, over), daemon=True)
+    watcher = threading.Thread(target=show, args=(sys.stderr, over), daemon=True)
     with suppress(RuntimeError):  # Some platforms have no threads.
         watcher.start()
     outer, last_words = display.set(status.update), list[str]()
@@ -147,25 +153,17 @@ class _Status:
         lines = self.lines()
         return [f"Stopped at {'. '.join(lines)}"] if lines[1:] else []
 
-    def show(self, stream: TextIO, over: threading.Event) -> None:
+    def draw(self, stream: TextIO, over: threading.Event) -> None:
         if over.wait(QUIET_SECONDS):
             return
         from rich.console import Console
-
-        console = Console(file=stream, soft_wrap=True)
-        if console.is_terminal and console.is_interactive:
-            self._draw(console, over)
-        else:
-            self._log(stream, over)
-
-    def _draw(self, console: "Console", over: threading.Event) -> None:
         from rich.live import Live
         from rich.text import Text
 
         global _live
         try:
             with Live(
-                console=(_live := console),
+                console=(_live := Console(file=stream, soft_wrap=True)),
                 get_renderable=lambda: Text(printable("\n".join(self.lines())), "cyan"),
                 refresh_per_second=5,
                 transient=True,
@@ -176,8 +174,8 @@ class _Status:
         finally:
             _live = None
 
-    def _log(self, stream: TextIO, over: threading.Event) -> None:
-        wait, then = SECONDS_TO_LOG - QUIET_SECONDS, 2 * SECONDS_TO_LOG
+    def log(self, stream: TextIO, over: threading.Event) -> None:
+        wait = SECONDS_TO_LOG
         while not over.wait(wait):
             say(". ".join(self.lines()), stream=stream)
-            wait, then = then, min(2 * then, 10 * SECONDS_TO_LOG)
+            wait = min(2 * wait, 10 * SECONDS_TO_LOG)
