@@ -159,7 +159,7 @@ HOLES = {
     ],
     "l": [
         "[x - y for x, y in itertools.pairwise({l})]",
-        "[1] * 20 + [{n} * 3000]",
+        *("[1] * 20 + [{n} * 3000]", "[rng.randrange(2) + x for x in {l}[:3]]"),
         "[sum(p) for p in itertools.combinations({l}[:4], 2)]",
         "[p[0] * p[1] for p in itertools.permutations({l}[:3], 2)]",
         "[x + 2 * y for x, y in itertools.product({l}[:2], {t})]",

@@ -53,7 +53,7 @@ PLAIN, HEAD, ENTRY, READING = range(4)
 """A stop's role: before a draw; at and before a clock's loop; before the tallies are read."""
 
 ONE_COIN, RIPE = 1, 2
-"""After one draw of two ways, a run may also toss a coin in the same pass. After more, it stops."""
+"""After one draw of two ways, a run may also toss a coin in the same pass, or the same list."""
 
 MOST_SLOTS, MOST_DRAWS, MOST_SYMBOLS, MOST_TALLIES, MOST_BLOCKS = 1024, 256, 2048, 8, 64
 MOST_CLASSES, MOST_ALIASES, CACHED_ANSWERS = 256, 1 << 16, 4096

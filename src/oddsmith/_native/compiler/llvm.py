@@ -27,12 +27,15 @@ _SIGNS_DIFFER = (
 _ITEM, _FIELD, _HEADER = (f", !tbaa !{number}" for number in (2, 3, 4))
 """LLVM is told that arrays' items, records' fields and values' headers never overlap."""
 
+_TESTING = frozenset({"guard", "branch", "select"})
+"""The operations whose first operand is a single bit."""
+
 UNARY_MATH = ("sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tan", "acos", "asin", "atan")
 _ROUNDINGS = ("floor", "ceil", "rint", "fabs")
 _BINARY_MATH = ("pow", "fmod", "atan2")
 
 TEMPLATES = {
-    "select": "{r}c = icmp ne i64 {0}, 0\n{r} = select i1 {r}c, i64 {1}, i64 {2}",
+    "select": "{r} = select i1 {0}, i64 {1}, i64 {2}",
     "floordiv": _SIGNS_DIFFER
     + "{r}d = sdiv i64 {0}, {1}\n{r}s = sext i1 {r}c to i64\n{r} = add i64 {r}d, {r}s",
     "mod": _SIGNS_DIFFER + "{r}s = select i1 {r}c, i64 {1}, i64 0\n{r} = add i64 {r}m, {r}s",
@@ -61,14 +64,13 @@ TEMPLATES = {
     "{r} = ptrtoint ptr {r}p to i64",
     "memadvise": _POINTER + "{r}e = call i32 @madvise(ptr {r}q, i64 {1}, i32 {2})",
     "free": _POINTER + "call void @free(ptr {r}q)",
-    "guard": "{r}t = icmp eq i64 {0}, 0" + _CHECK,
+    "guard": "br i1 {0}, label {r}k, label %{trap}, !prof !5\n{label}k:",
     "run": _POINTER + f"{{r}}p = call {_PAIR} {{r}}q(i64 %context)\n"
     f"{{r}}t = extractvalue {_PAIR} {{r}}p, 1\n{{r}}c = xor i1 {{r}}t, 1" + _WIDENED,
     "return": f"{{r}}p = insertvalue {_PAIR} zeroinitializer, i64 {{0}}, 0\nret {_PAIR} {{r}}p",
     "trap": "br label %{trap}",
     "jump": "br label %b{to[0].number}",
-    "branch": "{r}c = icmp ne i64 {0}, 0\n"
-    "br i1 {r}c, label %b{to[0].number}, label %b{to[1].number}",
+    "branch": "br i1 {0}, label %b{to[0].number}, label %b{to[1].number}",
 }
 
 
@@ -108,7 +110,7 @@ for _name in ("add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr"):
 for _name in ("add", "sub", "mul"):
     _call = f"{{r}}p = call {_PAIR} @llvm.s{_name}.with.overflow.i64(i64 {{0}}, i64 {{1}})"
     TEMPLATES[f"{_name}?"] = _call + _UNPAIRED + _CHECK
-for _name in ("eq", "ne", "slt", "sle", "sgt", "sge", "ule"):
+for _name in ("eq", "ne", "slt", "sle", "sgt", "sge", "ule", "ult"):
     TEMPLATES[_name] = f"{{r}}c = icmp {_name} i64 {{0}}, {{1}}" + _WIDENED
 for _name in ("fadd", "fsub", "fmul", "fdiv"):
     TEMPLATES[_name] = _FLOATS + f"{{r}}f = {_name} double {{r}}a, {{r}}b" + _BITS
@@ -143,6 +145,7 @@ TEMPLATES["call"] = TEMPLATES["pure call"] = _CALL
 
 _DECLARATIONS = [
     '!0 = !{!"branch_weights", i32 1, i32 100000}',
+    '!5 = !{!"branch_weights", i32 100000, i32 1}',
     '!1 = !{!"memory"}',
     *(f'!{n} = !{{!1{n}, !1{n}, i64 0}}\n!1{n} = !{{!"region {n}", !1, i64 0}}' for n in (2, 3, 4)),
     "declare ptr @realloc(ptr, i64)",
@@ -222,8 +225,14 @@ class _Writer:
                 lines.append(f"{held[operand]} = load i64, ptr %s{operand.number}")
             return held[operand]
 
+        widened: set[str] = set()
         for operation, result, operands, site, symbol in block.steps:
             names = list(map(name_of, operands))
+            if operation in _TESTING and names[0] in widened:
+                names[0] += "c"
+            elif operation in _TESTING:
+                lines.append(f"%v{len(lines)} = icmp ne i64 {names[0]}, 0")
+                names[0] = f"%v{len(lines) - 1}"
             name = f"%v{len(lines)}"
             if operation == "copy":
                 name = names[0]
@@ -235,6 +244,8 @@ class _Writer:
                 template, arguments = TEMPLATES[operation], ""
                 if "{trap}" in template:
                     self._sites.add(site)
+                if template.endswith(_WIDENED):
+                    widened.add(name)
                 if symbol:
                     self._called[symbol] = len(names) + 1
                     arguments = ", ".join(f"i64 {each}" for each in [_CONTEXT, *names])

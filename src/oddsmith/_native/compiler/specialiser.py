@@ -27,7 +27,7 @@ from oddsmith._native.compiler.values import (
     is_plain,
     known,
 )
-from oddsmith._native.layout import CONSTANT_LIST, FLOAT, INT, ITERATOR, LIST, POINTER, TUPLE
+from oddsmith._native.layout import BOOL, CONSTANT_LIST, FLOAT, INT, ITERATOR, LIST, POINTER, TUPLE
 from oddsmith._native.library import folds, items, iteration, registry
 from oddsmith._native.runtime import heap, intrinsics, tables
 
@@ -303,7 +303,7 @@ class Specialiser(Calls):
 
     def _head_(self, frame: Frame, loop: Const) -> None:
         if frame.checked:
-            self.use(items.tick)
+            self.use(items.tick, Const(isinstance(loop.value, Loop) and loop.value.lists))
         self._jump_(frame)
 
     def _next_(self, frame: Frame, iterator: Static) -> None:
@@ -430,7 +430,7 @@ class Specialiser(Calls):
         if name.startswith(("store", "mem", "free", "prefetch")):
             self.effect(name, *words)
             return NONE
-        return Word(INT, self.emit(name, *words))
+        return Word(BOOL if name in ("ule", "ult") else INT, self.emit(name, *words))
 
     def _printing(self) -> Static:
         self.classes.printed = True

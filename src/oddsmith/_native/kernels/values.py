@@ -140,7 +140,10 @@ def _row(game: Game, row: int) -> float:
 
 def _best(game: Game, place: int, sign: float) -> float:
     row, end = game.first[place], game.first[place + 1]
-    best = sign * _row(game, row)
+    best = _row(game, row)
+    if row + 1 == end:
+        return best
+    best *= sign
     while (row := row + 1) < end:
         best = max(best, sign * _row(game, row))
     return sign * best

@@ -64,6 +64,12 @@ def pause() -> None:
         stop()
 
 
+def _pause_for_coin(denominator: int) -> None:
+    """The same before a draw of two ways, which may share its run with one other such."""
+    if context.ripe != ONE_COIN or (context.denominator | denominator) >> 30:
+        pause()
+
+
 def below(count: int) -> int:
     if not exploring():
         pause()
@@ -71,7 +77,10 @@ def below(count: int) -> int:
         return chance.scaled(count) if small else chance.random_below(count)
     if count == 1:
         return 0
-    pause()
+    if is_constant(count) and count == 2:
+        _pause_for_coin(2)
+    else:
+        pause()
     taken = chance.branch(count)
     chance.weigh(1, count)
     return taken
@@ -108,8 +117,7 @@ def uniform() -> Value:
         hit, total, point = python(_split, (low, high), threshold)
         if hit == 0 or hit == total:
             return bool(hit)
-        if context.ripe != ONE_COIN or (context.denominator | total) >> 30:
-            pause()
+        _pause_for_coin(total)
         if chance.branch(2) == 0:
             chance.weigh(hit, total)
             high = point

@@ -42,6 +42,7 @@ from oddsmith._native.runtime.intrinsics import (
     is_constant,
     is_plain,
     kind,
+    machine,
     part,
     python,
     require,
@@ -59,11 +60,11 @@ def do_nothing(owner: Value) -> None:
     pass
 
 
-def tick() -> None:
-    """At the head of a loop."""
+def tick(lists: bool = False) -> None:
+    """At the head of a loop. States seldom merge between the passes of one that builds a list."""
     spend(1)
-    if exploring() and context.ripe:
-        context.ripe = RIPE
+    if exploring() and not lists:
+        context.ripe = machine("add", context.ripe, 1) & RIPE  # ONE_COIN becomes RIPE.
 
 
 def is_true(value: Value) -> bool:

@@ -30,7 +30,9 @@ from oddsmith._native.runtime.intrinsics import (
     drain,
     exploring,
     header,
+    is_constant,
     kind,
+    machine,
     own_slot,
     part,
     require,
@@ -71,11 +73,11 @@ def _over(items: Value, view: int, unordered: bool) -> Value:
 
     def item() -> Value:
         nonlocal place
-        place += 1
+        taken, place = place, machine("add", place, 1)
         if view == KEYS:
-            return load(items, place - 1)
-        value = value_at(items, place - 1)
-        return value if view == VALUES else (load(items, place - 1), value)
+            return load(items, taken)
+        value = value_at(items, taken)
+        return value if view == VALUES else (load(items, taken), value)
 
     def close() -> None:
         nonlocal place
@@ -90,7 +92,9 @@ def _counting(number: int, stop: int, step: int) -> Value:
 
     def item() -> int:
         nonlocal number
-        taken, number = number, number + step
+        taken = number
+        # A step of 1 cannot pass `stop`, and so cannot overflow.
+        number = machine("add", number, 1) if is_constant(step) and step == 1 else number + step
         return taken
 
     return virtual(ITERATOR, more, item, _nothing, False)

@@ -18,7 +18,7 @@ from oddsmith._native.runtime.heap import (
     tag,
     take,
 )
-from oddsmith._native.runtime.intrinsics import compiled, header, kind, require, seldom
+from oddsmith._native.runtime.intrinsics import compiled, header, kind, machine, require, seldom
 
 _LONGEST = 2**30
 
@@ -30,7 +30,7 @@ def is_sequence(of_kind: int) -> bool:
 def place_in(items: Value, index: int) -> int:
     """Where an index points, which may count from the end."""
     place = index + (length(items) & index >> 63)
-    require((place >= 0) & (place < length(items)))
+    require(machine("ult", place, length(items)))
     return place
 
 
