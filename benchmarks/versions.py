@@ -1,4 +1,4 @@
-"""This version of Oddsmith beside another, by turns, in processor time.
+"""This version of Oddsmith beside another, by turns, in processor time but for whole processes.
 
 Run `python -m benchmarks.versions OTHER_PYTHON [WORDS]` from the top of the checkout, where
 `OTHER_PYTHON` is an interpreter that has the other version installed. `WORDS` picks some rows.
@@ -87,10 +87,12 @@ def serve(work: str) -> None:
     function, *arguments = WORK[work]
     for module in LOADED_LATE.split():
         importlib.import_module(module)
+    # A new process's BLAS threads spin for a while, and nobody waits for that.
+    clock = time.perf_counter if function is whole_process else processor_time
     for _ in sys.stdin:
-        start = processor_time()
+        start = clock()
         answer = function(*arguments)
-        print(json.dumps([processor_time() - start, float(answer)]), flush=True)
+        print(json.dumps([clock() - start, float(answer)]), flush=True)
 
 
 def turn(process: subprocess.Popen) -> tuple[float, float]:

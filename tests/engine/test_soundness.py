@@ -360,6 +360,31 @@ def a_global_list_that_a_library_changes_and_puts_back(rng):
     return found
 
 
+VAST = [0] * 100_000
+
+
+def set_first(items, value):
+    items[0] = value
+
+
+@game
+def a_vast_global_list_that_is_put_back(rng):
+    place = rng.randrange(3)
+    set_first(VAST, 1 if rng.random() < 0.5 else 0)
+    found = VAST[place]
+    set_first(VAST, 0)
+    return found
+
+
+@game
+def a_global_zero_that_is_false_for_a_while(rng):
+    place = rng.randrange(3)
+    set_first(SCRATCH, False if rng.random() < 0.5 else 0)
+    found = str(SCRATCH[place])
+    set_first(SCRATCH, 0)
+    return found
+
+
 def mark(card, high):
     card["high"] = high
 
@@ -372,6 +397,20 @@ def a_dict_card_that_a_helper_changes_and_puts_back(rng):
     high = sum(card["high"] for card in deck)
     mark(deck[0], False)
     return high, deck[1] is deck[2], deck[1] == deck[2]
+
+
+def convert(card, kind):
+    card["number"] = kind(card["number"])
+
+
+@game
+def a_card_whose_number_is_a_bool_for_a_while(rng):
+    deck = [{"number": number % 2} for number in range(5)]
+    rng.shuffle(deck)
+    convert(deck[0], bool)
+    bools = sum(card["number"] is True or card["number"] is False for card in deck)
+    convert(deck[0], int)
+    return bools
 
 
 def with_bonus(rng):

@@ -34,6 +34,8 @@ from oddsmith._host.user_code import UserCode
 _QUICK_ITEMS = 20_000
 _STRICT_ITEMS = 50
 """How many items may be compared for each run, on average, by `==` and strictly."""
+_FIRST_ITEMS, _FIRST_STRICT_ITEMS = 2 * 10**7, 50_000
+"""No comparison is skipped until so many items have had one: a short search has few to sample."""
 _MOST_WAIT = 64 * _STRICT_ITEMS
 """In a long search, even a few items are compared strictly only after every 64 runs."""
 
@@ -103,6 +105,10 @@ class SharedObjects(HeldGenerators):
     def after_run(self) -> Change | None:
         """Like `change`, but cheap: much data is compared only after every few runs."""
         return self._watch.change() if self._watch.is_due() else None
+
+    def after_call(self) -> Change | None:
+        """The same within a run, for a change that may be undone before its end."""
+        return self._watch.change() if self._watch.is_early() or self._watch.is_due() else None
 
     def change(self) -> Change | None:
         """Put back everything that has changed since the survey, and name the first such thing."""
@@ -206,6 +212,7 @@ class _Watch:
         self._copies: list[object] = []
         self._unpaired: list[Callable[[], bool]] = []
         self._quick_size = self._size = self._runs = self._all_runs = self._wait = 0
+        self._early = _FIRST_STRICT_ITEMS
         for entry in entries:
             self.add(*entry)
 
@@ -219,13 +226,19 @@ class _Watch:
         else:
             self._unpaired.append(saved.unchanged)
 
+    def is_early(self) -> bool:
+        """Count a call, and say whether strict comparisons after each have cost little so far."""
+        self._early -= self._size
+        return self._early > 0
+
     def is_due(self) -> bool:
         """Count a run, and say whether a strict comparison is due or a quick one has failed."""
         self._runs = runs = self._runs + 1
         if runs >= self._wait and runs * _STRICT_ITEMS >= self._size:
             return True
-        if self._quick_size >= _QUICK_ITEMS and runs % (1 + self._quick_size // _QUICK_ITEMS):
-            return False
+        if (size := self._quick_size) >= _QUICK_ITEMS and runs % (1 + size // _QUICK_ITEMS):
+            if (self._all_runs + runs) * size > _FIRST_ITEMS:
+                return False
         try:
             # Lists compare their items by identity first, so `==` runs only on a replaced item.
             if self._live != self._copies:

@@ -151,7 +151,7 @@ class Run(Control, Opaque):
         """The result of code that ran outside the machine, and may have changed a constant."""
         interned = self.assumptions.interned()
         if interned or not self.assumptions.never >= _TRUSTING:
-            if change := self.shared.after_run():
+            if change := self.shared.after_call():
                 if change.inner and not interned:
                     self.withdraw(Assumption(Kind.INNER_CLASS))
                 self.changes_constant()

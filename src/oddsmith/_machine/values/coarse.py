@@ -144,7 +144,7 @@ class Coarse(Abstract):
             return self._map(run, function)
         if key not in self._results:
             self._results[key] = self._map(run, function)
-            if change := run.shared.after_run():
+            if change := run.shared.after_call():
                 run.changes_constant(None if change.inner else object)
         return self._results[key]
 
