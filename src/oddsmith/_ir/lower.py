@@ -24,10 +24,12 @@ def lower(source: Source, code: CodeType, namespace: Namespace, hints: Hints) ->
         node = with_own_packs(node, hints.packs, lambda name: resolve((name,), namespace))
     cells, known = set(code.co_freevars), -1
     outline = Statements(node, code, namespace, hints, cells)
-    node = without_tables(node, outline.builtin, code.co_freevars)
+    given, node = node, without_tables(node, outline.builtin, code.co_freevars)
     # Which variables a closure captures comes out only as the closure is compiled.
     while len(cells) > known:
-        known, builder = len(cells), Statements(node, code, namespace, hints, cells)
+        unused = known < 0 and node is given
+        builder = outline if unused else Statements(node, code, namespace, hints, cells)
+        known = len(cells)
         for register in builder.scope.values():
             if register not in code.co_freevars:
                 builder.declare(register)

@@ -25,7 +25,7 @@ from oddsmith._native.compiler.values import (
     known,
     same,
 )
-from oddsmith._native.layout import BOOL, CLOSURE, FLOAT, INT, ITERATOR, TUPLE
+from oddsmith._native.layout import ANY, BOOL, CLOSURE, FLOAT, INT, ITERATOR, TUPLE
 
 _DEEPEST = 60
 
@@ -68,6 +68,19 @@ class Body:
             head: {each.target for block in blocks[head:end] for each in block.instructions}
             for head, end in self.ends.items()
         }
+
+    @cached_property
+    def loaded(self) -> dict[int, set[object]]:
+        """Those among them that are given an item of a container, whose kind is seldom known."""
+        found: dict[int, set[object]] = {head: set() for head in self.ends}
+        for head, end in self.ends.items():
+            for block in self.function.blocks[head:end]:
+                for each in block.instructions:
+                    if each.op is Op.ITEM or (
+                        each.op is Op.MOVE and each.operands[0] in found[head]
+                    ):
+                        found[head].add(each.target)
+        return found
 
 
 _own_bodies: dict[CodeType, Body] = {}
@@ -215,7 +228,8 @@ class Control(Emitter):
                 changing += self._advanced(entry.variables.get(block.end.operands[0]), entry)
         for name in changing:
             if name in entry.variables and (hole := _hole(entry.variables[name])):
-                widened.setdefault(name, hole)
+                boxed = frame.is_users and hole.kind == INT and name in frame.body.loaded[head]
+                widened.setdefault(name, Word(ANY, HOLE) if boxed else hole)
         before = {place: list(paths) for place, paths in frame.arrivals.items()}
         while True:
             patterns = {

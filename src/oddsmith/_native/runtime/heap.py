@@ -191,7 +191,7 @@ def grown(block: int, size: int) -> int:
     """A block outside the arena, or 0 for a new one, with room for `size` bytes."""
     if block and size <= Words(block)[-1]:
         return block
-    return resized(block, size + max(size >> 2, min(size, 2**22)) + 64)
+    return resized(block, size + max(size >> 2, min(size, 2**24)) + 64)
 
 
 @seldom
