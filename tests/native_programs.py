@@ -24,6 +24,7 @@ import pytest
 from oddsmith import GameError, OddsmithError, odds, solve
 from oddsmith._native import collapsing, pipeline, program
 from oddsmith._native.declined import Declined
+from oddsmith._native.exploration import Exploration
 from oddsmith._native.program import FAILED
 from oddsmith._native.simulation import Simulator, seeds_of
 from oddsmith._rules.signature import bind
@@ -372,10 +373,17 @@ def simulation_verdict(game, seed, count=12):
 @contextlib.contextmanager
 def as_if_large(seed):
     """Start the kernels for large models. Optimising is slow, so only some programs get that."""
+    start, labels = Exploration.__init__, {0: range(-1, 2), 1: "ab", 2: range(2)}.get(seed % 7, ())
+
+    def assuming(self, *arguments, **options):
+        """Most programs tell these labels apart, and native code has to notice."""
+        start(self, *arguments, **options | {"symmetric": labels})
+
     with (
         mock.patch.object(program, "OPTIMISING_COST", math.inf if seed % 4 else 0),
         mock.patch.object(components, "COMPILED_FROM", 0),
         mock.patch.object(collapsing, "FEWEST_EDGES", 0),
+        mock.patch.object(Exploration, "__init__", assuming),
         mock.patch.object(pipeline, "WIDE", 2 if seed % 2 else pipeline.WIDE),
     ):
         yield

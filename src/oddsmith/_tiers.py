@@ -8,7 +8,7 @@ gets none where the states look to have no end, since only the machine can fold 
 
 import math
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -98,13 +98,18 @@ class _Solvers(Generic[Answer]):
 
 
 class _Native:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, symmetric: Sequence[Hashable] = ()) -> None:
         check_installed()
         began, self._job = time.perf_counter(), job
         from oddsmith._native.exploration import Exploration
 
         self.exploration: Exploration = Exploration(
-            job.call, job.limits, job.strategy, solving=job.solving, exact=job.exact
+            job.call,
+            job.limits,
+            job.strategy,
+            solving=job.solving,
+            exact=job.exact,
+            symmetric=symmetric,
         )
         self._reported = time.perf_counter()
         self._seconds = {"compiling": self._reported - began, "exploring": 0.0}
@@ -197,14 +202,14 @@ class _Race:
         theirs = time.thread_time() - self._began - self._spent
         if theirs < PATIENCE or not self._session.is_exploring or self._session.looks_endless:
             return
-        if self._session.is_abstracting and _LOW_SHARE * theirs < _COMPILING:
+        if self._merges_more() and _LOW_SHARE * theirs < _COMPILING:
             return
         if theirs < _FIRST_USE * PATIENCE and not self._native and _is_first_use():
             return
 
         def is_over() -> bool:
             ours = time.thread_time() - self._began - theirs
-            if self._is_promising() and not self._session.is_abstracting:
+            if self._is_promising() and not self._merges_more():
                 share = _MIDDLE_SHARE if self._session.forgets_order else _HIGH_SHARE
                 return ours > PATIENCE + share * (theirs - PATIENCE)
             assert self._native
@@ -217,6 +222,11 @@ class _Race:
         if finished:
             raise _Won
 
+    def _merges_more(self) -> bool:
+        """Whether the machine has abstract values that native code will have to tell apart."""
+        renames = not self._native or self._native.exploration.renames
+        return self._session.is_abstracting and not (renames and self._session.renamed)
+
     def _is_promising(self) -> bool:
         assert self._native
         return self._native.exploration.is_promising
@@ -226,7 +236,7 @@ class _Race:
         if self._obstacle:
             return False
         try:
-            self._native = self._native or _Native(self._job)
+            self._native = self._native or _Native(self._job, self._session.renamed)
             while not until():
                 if self._native.advance():
                     return True

@@ -334,6 +334,39 @@ def test_a_large_game_goes_to_native_code(racing):
     assert best.value == pytest.approx(0.54615084, abs=1e-8)
 
 
+def recent_repeats(rng, last=None):
+    recent, repeats = [], 0
+    for _ in range(12):
+        number = rng.randint(1, 9)
+        repeats += number in recent
+        recent = [*recent, number][-5:]
+    return repeats if last is None else last(recent)
+
+
+def test_labels_that_the_machine_finds_symmetric_are_symbols_in_native_code(racing):
+    found, expected = odds(recent_repeats), odds(recent_repeats, native=False)
+    assert NATIVE in found.method and dict(found) == dict(expected)
+    assert found._report.states < 100 and "interchangeable" in found._report.notes[0]
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        lambda recent: recent[0],
+        lambda recent: recent[0] == 3,
+        lambda recent: recent[0] < recent[1],
+        lambda recent: 2 in set(recent),
+    ],
+)
+def test_native_code_notices_labels_that_are_told_apart_only_later(last, racing):
+    found = odds(recent_repeats, {"last": last}, verify=False)
+    assert found.mean() == odds(last_five, {"last": last}, native=False).mean()
+
+
+def last_five(rng, last):
+    return last([rng.randint(1, 9) for _ in range(5)])
+
+
 def far_walk(rng, failing=False):
     x = y = 0
     while x < 20 and y < 20:

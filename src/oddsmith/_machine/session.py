@@ -5,7 +5,7 @@ import gc
 import math
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, NoReturn, TypeVar
@@ -140,6 +140,13 @@ class Session:
     @property
     def found_symmetry(self) -> bool:
         return bool(self._machine.populations.symmetries())
+
+    @property
+    def renamed(self) -> Sequence[Hashable]:
+        """Some labels, if to rename them is all that the search does with abstract values."""
+        return (
+            () if self._assumptions.withdrawn[Kind.FIXED] else self._machine.populations.renamed()
+        )
 
     @property
     def forgets_order(self) -> bool:

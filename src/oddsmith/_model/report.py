@@ -32,3 +32,15 @@ class Report:
 
     def described(self, method: str) -> str:
         return f"{method} in {NATIVE}" if self.tier == NATIVE else method
+
+
+def some_values(labels: Sequence[object]) -> str:
+    """The subject of a sentence."""
+    if isinstance(labels, range) and labels.step == 1:
+        return f"The values {labels[0]} to {labels[-1]}"
+    return f"The values {', '.join(map(repr, labels[:4]))}" + ", ..." * (len(labels) > 4)
+
+
+def interchangeable(labels: Sequence[object]) -> str:
+    """A note."""
+    return f"{some_values(labels)} were found to be interchangeable, and are merged as symbols are."

@@ -138,8 +138,9 @@ class Explored:
         tallies, clock = list(map(self._name, self.rules.forms)), self.rules.options.clock
         clocks = [f"the loop at {place(*clock)}"] if clock else []
         sizes = self.states, self.branches
+        notes = self.rules.notes
         return Report(
-            self.model, self.describe, *sizes, dict, tallies, clocks, [], [], seconds, NATIVE
+            self.model, self.describe, *sizes, dict, tallies, clocks, [], notes, seconds, NATIVE
         )
 
     def _name(self, form: Form) -> str:

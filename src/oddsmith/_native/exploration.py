@@ -1,6 +1,6 @@
 """Explores a compiled game's states, with fewer assumptions each time that it traps."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from oddsmith._limits import MAX_STATES, Limits
@@ -25,11 +25,21 @@ class Exploration:
     """A search that is advanced a little at a time. Any method may raise `Declined`."""
 
     def __init__(
-        self, call: Call, limits: Limits, strategy: Strategy | None, *, solving: bool, exact: bool
+        self,
+        call: Call,
+        limits: Limits,
+        strategy: Strategy | None,
+        *,
+        solving: bool,
+        exact: bool,
+        symmetric: Sequence[Hashable] = (),
     ) -> None:
+        """`symmetric` are labels that the machine has found interchangeable so far."""
         self._call, self._limits = call, limits
         self._may_sweep = not (exact or solving) and limits.max_states == MAX_STATES
-        options = Options(exploring=True, solving=solving, strategy=strategy, tallies=True)
+        options = Options(
+            exploring=True, solving=solving, strategy=strategy, tallies=True, symmetric=symmetric
+        )
         rules = specialised(call, options)
         if (hopes := _hopes(rules)) != options:
             rules = specialised(call, hopes)
@@ -50,6 +60,11 @@ class Exploration:
     def held(self) -> int:
         """Bytes."""
         return (self.sweeper or self.searcher).held
+
+    @property
+    def renames(self) -> bool:
+        """Whether the labels that were said to be symmetric are being merged as symbols."""
+        return self.searcher.program.rules.renames
 
     @property
     def is_promising(self) -> bool:
@@ -99,11 +114,13 @@ def _hopes(rules: Rules) -> Options:
 def _withdrawn(rules: Rules, trap: Trapped) -> Options | None:
     options = rules.options
     if trap.site.uses or trap.doing:
-        return None
+        return replace(options, symmetric=()) if options.symmetric else None
     if trap.site.speculative:
         return less_speculative(options, trap.site)
     if options.hopeful:
         return replace(options, hopeful=False)
+    if options.symmetric:
+        return replace(options, symmetric=())
     return (
         replace(options, tallies=False, clock=None)
         if rules.counters.names or options.clock

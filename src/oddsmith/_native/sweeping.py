@@ -56,6 +56,7 @@ class Sweeper(Pipeline[Sweep]):
             np.zeros(2, np.int64), nothing, nothing, nothing, [], [()], {0: Constant(None)}
         )
         notes = ["Each draw leads one level further, so only two levels were kept at a time."]
+        notes += self.program.rules.notes
         sizes = self.sweep.frontier.rows, self.sweep.frontier.branches
         return Report(model, str, *sizes, dict, [], [], [], notes, seconds, NATIVE)
 

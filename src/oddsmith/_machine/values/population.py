@@ -14,6 +14,7 @@ from oddsmith._machine.values.abstract import Encoder
 from oddsmith._machine.values.coarse import WIDE, Coarse
 from oddsmith._machine.values.symbol import Universe
 from oddsmith._machine.values.undecided import Origin
+from oddsmith._model.report import interchangeable
 from oddsmith._rules.primitives import size
 from oddsmith._rules.symbols import Pool
 
@@ -225,16 +226,19 @@ class Populations:
 
     def notes(self) -> list[str]:
         """Sentences on the values that the last search did not tell apart."""
-        found = [
-            f"{universe} were found to be interchangeable, and are merged as symbols are."
-            for universe in self.symmetries()
-        ]
+        found = [interchangeable(universe.labels) for universe in self.symmetries()]
         coarse = {
             each.span[:2]: f"{each} are read only as {size(each.items)} kinds."
             for each in reversed(self._prepared.values())
             if 1 < size(each.items) < size(each.values) and not is_oddsmiths(each.span.filename)
         }
         return [*found, *reversed(coarse.values())]
+
+    def renamed(self) -> Sequence[Hashable]:
+        """The labels of the one symmetry, if there is no other merging and no histogram of them."""
+        found = self.symmetries()
+        alone = len(found) == len(self.notes()) == 1 and not self._pools
+        return found[0].labels if alone and not found[0].has_histograms else ()
 
     def has_symbols(self) -> bool:
         return bool(self._pools or self.found)

@@ -17,6 +17,7 @@ from oddsmith._machine.constants import ATOMS, Form, Token
 from oddsmith._machine.frames import MISSING
 from oddsmith._machine.run import Run
 from oddsmith._machine.values.abstract import Abstract, Encoder, Use
+from oddsmith._model.report import some_values
 
 Marks = list[Hashable]
 """For each orbit, what one container has of its symbols: their count, say, or their value."""
@@ -44,6 +45,11 @@ class Universe:
         self._coded: list[tuple[Hashable, ...]] = []
         self.restored: list[Sequence[Hashable]] = []
         """The marks of each container of the state last decoded."""
+
+    @property
+    def has_histograms(self) -> bool:
+        """Whether any state has counted symbols that it does not name."""
+        return bool(self._coded)
 
     def begin(self, run: Run, sizes: Sequence[int]) -> None:
         self.serial, self.sizes, self._marks = run.serial, [*sizes], []
@@ -167,10 +173,7 @@ class Universe:
         run.withdraw(self.symmetry, note=f"{self} stay labelled, because of {how} at {run.here()}.")
 
     def __str__(self) -> str:
-        labels = self.labels
-        if isinstance(labels, range) and labels.step == 1:
-            return f"The values {labels[0]} to {labels[-1]}"
-        return f"The values {', '.join(map(repr, labels[:4]))}" + ", ..." * (len(labels) > 4)
+        return some_values(self.labels)
 
 
 class Symbol(Abstract):

@@ -71,6 +71,8 @@ class Options:
     tallies: bool = False
     clock: Line | None = None
     """The loop to keep out of the state."""
+    symmetric: Sequence[Hashable] = ()
+    """Labels that are assumed to be interchangeable, so that an even draw of one is a symbol."""
     generic: frozenset[Line | None] | None = frozenset()
     """The lines on which no value is taken for an int, or None for all."""
 
@@ -92,7 +94,8 @@ class Emitter(ABC):
         self.line: Line | None = None
         """The innermost line of the user's that is being compiled."""
         self.packs = Packs()
-        self.pool: Pool | None = None
+        self.pool: Sequence[Hashable] | None = None
+        """The labels of the symbols."""
         self._steps = 0
         self.begin_function(Code(""))
 
@@ -157,8 +160,8 @@ class Emitter(ABC):
     def _pool(self, pool: Pool) -> Static:
         if not self.options.exploring:
             return self.constant(pool.labels)
-        self.pool = pool if self.pool is None else self.pool
-        if self.pool.labels != pool.labels:
+        self.pool = pool.labels if self.pool is None else self.pool
+        if self.pool != pool.labels or self.options.symmetric:
             raise Unsupported("two different pools of symbols")
         return Virtual(layout.POOL, (Const(len(pool)),))
 

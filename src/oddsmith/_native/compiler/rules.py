@@ -11,6 +11,7 @@ from dataclasses import replace
 from oddsmith._frozen import frozen
 from oddsmith._host.user_code import UserCode
 from oddsmith._ir.instructions import NONE, Const, Instruction, Loop, Op
+from oddsmith._model.report import interchangeable
 from oddsmith._native import layout
 from oddsmith._native.compiler.code import Block, Code, Slot, reachable
 from oddsmith._native.compiler.control import Frame
@@ -50,6 +51,7 @@ class Rules(Specialiser):
             intrinsics.stop: lambda: self._stop(PLAIN),
             intrinsics.own_slot: self._own_slot,
             intrinsics.cursor: self._cursor,
+            intrinsics.is_symmetric: self._is_symmetric,
             intrinsics.note: self._note,
             intrinsics.strategy: self._strategy,
             intrinsics.solving: lambda: Const(options.solving),
@@ -84,6 +86,14 @@ class Rules(Specialiser):
         defaults = map(self.classes.defaults, self.classes.known)
         self.packs.check([call.game, self.options.strategy, *defaults])
 
+    @property
+    def renames(self) -> bool:
+        return bool(self.options.symmetric and self.pool)
+
+    @property
+    def notes(self) -> list[str]:
+        return [interchangeable(self.options.symmetric)] if self.renames else []
+
     def _obstacle(self, blocks: list[Block]) -> str:
         sites = list(self.sites)
         traps = [sites[b.steps[-1].site] for b in blocks if b.steps[-1].operation == "trap"]
@@ -112,6 +122,18 @@ class Rules(Specialiser):
         if self._top in self.frames and self._top and self._top.block.loops:
             self.drawing.add(self._top.block.loops[0].span[:2])
         return Const(self.events[event.value])
+
+    def _is_symmetric(self, population: Static) -> Static:
+        labels, items = self.options.symmetric, known(population)
+        if not labels or not isinstance(items, range | str | tuple | list):
+            return Const(False)
+        if type(items) is type(labels) is range:
+            alike = items == labels
+        else:
+            plain = len(items) == len(labels) and all(type(each) in (int, str) for each in items)
+            alike = plain and set(items) == set(labels)
+        self.pool = labels if alike else self.pool
+        return Const(alike)
 
     def _strategy(self) -> Static:
         """The user's own is compiled. A table of best play is looked up by Python."""

@@ -36,6 +36,7 @@ from oddsmith._native.runtime.intrinsics import (
     header,
     hopeful,
     is_constant,
+    is_symmetric,
     kind,
     note,
     part,
@@ -129,10 +130,18 @@ def uniform() -> Value:
     return virtual(UNIFORM, is_below)
 
 
+def _symbol() -> Value:
+    pause()
+    return chance.branch_symbol()
+
+
 @RNG.offers()
-def randint(a: Value, b: Value) -> int:
-    low = as_index(a)
-    return low + below(as_index(b) - low + 1)
+def randint(a: Value, b: Value) -> Value:
+    low, high = as_index(a), as_index(b)
+    if exploring() and is_constant(low) and is_constant(high):
+        if is_symmetric(range(low, high + 1)):
+            return _symbol()
+    return low + below(high - low + 1)
 
 
 @RNG.offers()
@@ -140,6 +149,8 @@ def randrange(start: Value, stop: Value = None, step: Value = 1) -> Value:
     require(stop is not None or as_index(step) == 1)
     numbers = range(start) if stop is None else range(start, stop, step)
     require(count := len(numbers))
+    if is_symmetric(numbers):
+        return _symbol()
     if exploring() or (as_index(step) == 1 and count <= SMALL):
         return part(numbers, 0) + below(count) * part(numbers, 2)
     pause()
@@ -178,10 +189,9 @@ def _member(population: Value, place: int) -> Value:
 @reading
 @RNG.offers()
 def choice(seq: Value) -> Value:
-    if sure_kind(seq) == POOL:
+    if sure_kind(seq) == POOL or is_symmetric(seq):
         require(len(seq))
-        pause()
-        return chance.branch_symbol()
+        return _symbol()
     population = _population(seq)
     return _member(population, below(_size(population)))
 

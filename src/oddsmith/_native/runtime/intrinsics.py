@@ -127,6 +127,11 @@ def hopeful() -> bool:
     raise NotImplementedError
 
 
+def is_symmetric(population: Value) -> bool:
+    """Whether this is a constant that holds, once each, the labels assumed interchangeable."""
+    raise NotImplementedError
+
+
 def stop() -> None:
     """Save the state and end the run. A later one resumes here."""
     raise NotImplementedError
