@@ -172,14 +172,22 @@ def test_a_loop_sees_changes_to_its_list_through_another_name():
     assert dict(odds(game, native=True)) == dict(odds(game, native=False))
 
 
+def two_draws_a_pass(rng):
+    place = total = 0
+    for _ in range(9):
+        place = (place * 3 + rng.randrange(3)) % 101
+        total += place * rng.randrange(3) % 2
+    return total
+
+
 @pytest.mark.parametrize("threads", [True, False])
-def test_a_second_thread_changes_nothing_in_the_model(threads, monkeypatch):
+@pytest.mark.parametrize(
+    ("verb", "game", "params"), [(solve, known.pig, {"target": 12}), (odds, two_draws_a_pass, {})]
+)
+def test_a_second_thread_changes_nothing_in_the_model(verb, game, params, threads, monkeypatch):
     def model():
-        found = solve(
-            known.pig, {"target": 12}, native=True, exact=False, verify=False
-        )._report.model
-        arrays = found.offsets, found.target, found.weight, found.decisions.information_set
-        return [each.tolist() for each in arrays]
+        found = verb(game, params, native=True, exact=False, verify=False)._report.model
+        return [each.tolist() for each in (found.offsets, found.target, found.weight, found.reward)]
 
     alone, helped = model(), []
     helping = pipeline.Pipeline._help

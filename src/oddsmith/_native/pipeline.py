@@ -77,7 +77,7 @@ class Pipeline(Expander, Generic[Job]):
         self._wide, self._count = WIDE if _cores() > 1 else _NEVER, WIDE
         self._helper: Expander | None = None
         self._thread = ThreadPoolExecutor(1)
-        """It ends when this is dropped."""
+        """It starts on first use, and ends with the job or when this is dropped."""
         self.run(stages.begin, job, self.outbox)
 
     @property

@@ -121,6 +121,16 @@ def _add_row(search: Search, node: int) -> None:
         search.levels, search.level_end = search.levels + 1, search.states.count
 
 
+def _add_exit(search: Search, node: int) -> None:
+    """If this is a head, make the node by which the loop is left from it."""
+    states = search.states
+    if search.roles[site_of(key_of(states, node))] == HEAD and states.payload[node] != EXIT:
+        # The keys must not move while one of them is copied.
+        states.keys = Words(grown(states.keys, 8 * (states.used + size_of(key_of(states, node)))))
+        way_out = enter(states, key_of(states, node))
+        states.payload[node], states.payload[way_out] = way_out, EXIT
+
+
 def _add_position(search: Search, key: Words, hashed: int, offer: int) -> bool:
     """Whether the information set is new."""
     positions, known = context.positions, context.positions.count
@@ -157,6 +167,8 @@ def record(search: Search, out: Outbox) -> None:
         elif message.role == ROW:
             _add_row(search, key[0])
             search.frontier.branches += message.denominator
+            if search.passes:
+                _add_exit(search, key[0])
         elif message.role == OFFER:
             offer = number_of(context.offers, key, message.hashed)
         elif message.role == POSITION:
@@ -197,8 +209,6 @@ def _take_head(search: Search, batch: Batch) -> None:
     key = key_of(states, node)
     if search.roles[site_of(key)] == HEAD and states.payload[node] != EXIT:
         add_state(batch, key, PLAYING if search.passed <= search.passes else NO_EDGES)
-        way_out = enter(states, Words(batch.words + 8 * (batch.used - size_of(key))))
-        states.payload[node], states.payload[way_out] = way_out, EXIT
     search.next_head += 1
 
 
