@@ -61,7 +61,7 @@ def _write(text: str, stream: TextIO) -> None:
 
         _live.print(Text.from_ansi(text))
     else:
-        click.echo(text, stream)
+        click.echo(text, stream, color=bool(os.environ.get("FORCE_COLOR")) or None)
 
 
 def facts(rows: Sequence[tuple[str, str]], stream: TextIO | None = None) -> None:
