@@ -40,7 +40,7 @@ _FIRST_USE = 6
 """It has so many times as long while the runtime has yet to be compiled."""
 _HIGH_SHARE, _MIDDLE_SHARE, _RIVAL_SHARE, _LOW_SHARE = 8.0, 2.0, 0.6, 0.15
 """Native code's time, for each further second of the machine's. It falls as the machine merges
-more that native code cannot: nothing; orders; coarse values; symbols."""
+more that native code cannot: nothing; orders; coarse values; symbols beyond mere renaming."""
 _COMPILING = 0.3
 """About the seconds that loading the compiler and compiling take."""
 _SPARE_BYTES = 200_000_000

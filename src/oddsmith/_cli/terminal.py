@@ -66,9 +66,9 @@ def _write(text: str, stream: TextIO) -> None:
 
 def facts(rows: Sequence[tuple[str, str]], stream: TextIO | None = None) -> None:
     """Print labelled values, lined up with those of any other call."""
-    width = max([12, *(cell_len(label) for label, _ in rows)])
+    longest = max([12, *(cell_len(label) for label, _ in rows)])
     for label, value in rows:
-        padded = label + " " * (width + 2 - cell_len(label))
+        padded = label + " " * (longest + 2 - cell_len(label))
         _write(_styled(printable(padded), "bold") + printable(value), stream or sys.stdout)
 
 

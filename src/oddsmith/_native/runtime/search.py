@@ -121,10 +121,16 @@ def _add_row(search: Search, node: int) -> None:
         search.levels, search.level_end = search.levels + 1, search.states.count
 
 
+def _is_head(search: Search, node: int) -> bool:
+    """An exit has its head's key, so the site alone does not tell."""
+    states = search.states
+    return search.roles[site_of(key_of(states, node))] == HEAD and states.payload[node] != EXIT
+
+
 def _add_exit(search: Search, node: int) -> None:
     """If this is a head, make the node by which the loop is left from it."""
     states = search.states
-    if search.roles[site_of(key_of(states, node))] == HEAD and states.payload[node] != EXIT:
+    if _is_head(search, node):
         # The keys must not move while one of them is copied.
         states.keys = Words(grown(states.keys, 8 * (states.used + size_of(key_of(states, node)))))
         way_out = enter(states, key_of(states, node))
@@ -205,9 +211,8 @@ def _take_node(search: Search, batch: Batch) -> None:
 
 def _take_head(search: Search, batch: Batch) -> None:
     """A head has edges only if play can be there with a pass left."""
-    states, node = search.states, search.next_head
-    key = key_of(states, node)
-    if search.roles[site_of(key)] == HEAD and states.payload[node] != EXIT:
+    if _is_head(search, search.next_head):
+        key = key_of(search.states, search.next_head)
         add_state(batch, key, PLAYING if search.passed <= search.passes else NO_EDGES)
     search.next_head += 1
 

@@ -67,6 +67,10 @@ def _is_small(item: Value) -> bool:
     return not bits(item) & ~(8 * 64 * _BITMAP_WORDS - 8)
 
 
+def _bit(bitmap: Words, item: Value) -> int:
+    return bitmap[bits(item) >> 9] >> (bits(item) >> 3 & 63) & 1
+
+
 def _flip(members: Value, item: Value) -> None:
     header(members).bitmap[bits(item) >> 9] ^= 1 << (bits(item) >> 3 & 63)
 
@@ -87,7 +91,7 @@ def is_known_member(members: Value, item: Value) -> bool:
     """What a set's bitmap shows at a glance, if it has one."""
     bitmap = header(members).bitmap
     if _is_small(item) & (bitmap > 0):
-        return bitmap[bits(item) >> 9] >> (bits(item) >> 3 & 63) & 1 != 0
+        return _bit(bitmap, item) != 0
     return False
 
 
@@ -98,7 +102,7 @@ def mapped(members: Value, item: Value) -> int:
         return -1
     if not head.bitmap and not head.form & STATIC:
         _map(members)
-    return head.bitmap[bits(item) >> 9] >> (bits(item) >> 3 & 63) & 1 if head.bitmap > 0 else -1
+    return _bit(head.bitmap, item) if head.bitmap > 0 else -1
 
 
 @compiled
